@@ -26,6 +26,8 @@ MONEY = (
     *("home_moves", "away_moves"),  # The CLV in the moves of those handicaps.
 )
 
+SIDE_STATED = "side_stated"  # Of a bet: the settings say whose handicaps its file holds.
+
 # Assumed: the most that cuts take, on average, off bets placed a day or more before the race.
 _MOST_CUT, _HOURS_DECLARED = 0.07, 24
 _HORSES = r"(?i)horse|harness|thoroughbred|gallop|trot|^((uk|aus?) )?(racing|flat|jumps)$"
@@ -41,8 +43,8 @@ def mark(bets: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """Add those of `COUNTS` and `MONEY` that apply to these valued bets."""
     closes = settings.closes
     found = _cuts(bets, closes) | _games(bets, closes) | _overtime(bets, closes)
-    if bets["away_pick"].count() and not settings.lines_are_own:
-        found |= _sides()
+    if bets["away_pick"].count():
+        found |= _sides(pl.col(SIDE_STATED) if SIDE_STATED in bets else pl.lit(False))
     return bets.with_columns(**found) if found else bets
 
 
@@ -128,9 +130,9 @@ def _overtime(bets: pl.DataFrame, settings: Closes) -> dict[str, pl.Expr]:
     return {"overtime_clv": pl.when(_among(far)).then("clv")} if far.height else {}
 
 
-def _sides() -> dict[str, pl.Expr]:
+def _sides(is_stated: pl.Expr) -> dict[str, pl.Expr]:
     """If a column holds the home side's handicap, every away pick's move is read backwards."""
-    away = pl.when(_SCORED).then("away_pick")
+    away = pl.when(_SCORED & ~is_stated).then("away_pick")
     gain = (pl.col("fair") - pl.col("close_fair")) * pl.col("action") * (_RISK + pl.col("win"))
     gain = pl.when(LAY).then(-gain).otherwise(gain)
     return {

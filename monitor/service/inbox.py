@@ -12,7 +12,7 @@ from pathlib import Path
 from monitor import formatting as fmt
 from monitor.errors import LedgerError, SourceError
 from monitor.ledger import health, origins
-from monitor.service import inbox_entries
+from monitor.service import inbox_entries, rescore
 from monitor.service.file_reader import (
     CANNOT_READ,
     INBOX,
@@ -81,6 +81,7 @@ class Inbox(FileReader):
             origin = origins.named(self.ledger, INBOX, name)
             if moved_to := new.pop(file_identity(origin.stamp or ""), None):
                 # Its folder may name another model, so it is read as if its settings had changed.
+                rescore.note_move(self.ledger, self.settings, name, moved_to)
                 origins.rename(self.ledger, origin.id, moved_to, "moved")
             elif not name.startswith(unlisted):
                 origins.set_missing(self.ledger, origin.id)

@@ -14,11 +14,11 @@ from xxhash import xxh3_64_hexdigest
 from monitor import release
 from monitor.assessment.baseline import ScoringSettings
 from monitor.assessment.piece import without_empty_columns
-from monitor.ledger import caches, events, intake, lookup, scored_bets, stale
+from monitor.ledger import caches, events, intake, lookup, origins, scored_bets, stale
 from monitor.ledger.database import Ledger
 from monitor.model_names import ModelName
 from monitor.overlap import overlapped
-from monitor.scoring import money, pipeline, relevance, starting_price
+from monitor.scoring import money, pipeline, relevance, starting_price, unstated
 from monitor.scoring.events import per_event
 from monitor.service import at_close
 from monitor.service.unwritten_events import UnwrittenEvents
@@ -67,8 +67,23 @@ def read(
         ours = pl.col("model") == model
         same_event = (pl.col(n).is_in(pl.col(n).filter(ours).implode()) for n in _EVENT_NAMES)
         bets = bets.filter(ours | pl.any_horizontal(same_event))
+    if settings and any(each.handicaps for each in settings.files):
+        bets = _with_stated_sides(ledger, bets, settings)
     thin = partial(relevance.bearing_on, aliases=settings.closes.aliases) if settings else None
     return Days(days, bets, lookup.closes_for(ledger, bets, thin), _fact(ledger, "rates"))
+
+
+def _with_stated_sides(ledger: Ledger, bets: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    given = pl.concat([bets["first_origin"], bets["origin"]]).unique()
+    stated = [n for n in given if settings.states_handicaps(origins.numbered(ledger, n).name)]
+    is_stated = pl.any_horizontal(pl.col("first_origin", "origin").is_in(stated))
+    return bets.with_columns(is_stated.alias(unstated.SIDE_STATED))
+
+
+def note_move(ledger: Ledger, settings: Settings, old: str, new: str) -> None:
+    """A file that moves may be scored differently, though none of its rows changes."""
+    if settings.states_handicaps(old) != settings.states_handicaps(new):
+        ledger.set_fact("rules", "")
 
 
 def scored(ledger: Ledger, settings: Settings, days: list[int]) -> pl.DataFrame:
@@ -87,7 +102,9 @@ def in_batches(
 def rules(settings: Settings) -> str:
     """A digest of everything besides the ledger that a score depends on."""
     text = release.fingerprint() + ScoringSettings.of(settings).model_dump_json()
-    return xxh3_64_hexdigest(f"{text}{settings.lines_are_own}".encode())
+    # Any table counts, since a file is read by the first that it matches.
+    sides = [(each.match, bool(each.handicaps)) for each in settings.files]
+    return xxh3_64_hexdigest(f"{text}{any(stated for _, stated in sides) and sides}".encode())
 
 
 def catch_up(

@@ -67,10 +67,9 @@ class Settings(BaseSettings):
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return Variables(settings_cls, init_settings()), init_settings
 
-    @property
-    def lines_are_own(self) -> bool:
-        """Whether the user has said that handicaps are written as each pick's own."""
-        return any(each.handicaps == "pick" for each in self.files)
+    def states_handicaps(self, name: str) -> bool:
+        """Whether the user has said whose handicaps this file or source holds."""
+        return any(each.handicaps for each in self.files) and bool(self.options_for(name).handicaps)
 
     def options_for(self, name: str) -> FileOptions:
         """How to read a file: by the first `[[files]]` table that its path or name matches."""
