@@ -5,11 +5,14 @@ from collections.abc import Mapping
 import polars as pl
 
 from monitor.columns import EVENT_TIMES
-from monitor.scoring import names
+from monitor.scoring import names, questions
 from monitor.scoring.matching import TIMED_START
 
 # Picks that every game has, and which so name none.
-_COMMON_PICK = r"^(home|away|draw|over|under|yes|no|btts( yes| no)?|corners|cards|[hdax]|[\d x]+)$"
+_COMMON_PICK = (
+    r"^(home|away|draw|over|under|((buy|sell) )?(yes|no|up|down)|btts( yes| no)?|corners|cards"
+    r"|[hdax]|[\d x]+)$"
+)
 _SHOPPING = pl.duration(minutes=30)  # From one bookmaker to the next.
 _MOST_BOOKS = 12
 # How far one pick's next price may be at another bookmaker, and its next close, in probability.
@@ -30,7 +33,24 @@ def with_event_keys(bets: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFr
         adopted = pl.when(unnamed & pl.col("market_key").is_not_null()).then(named)
         bets = bets.with_columns(named_key=pl.coalesce(adopted, "named_key"))
     bets = _by_fixture(bets.with_columns(event_key="named_key"), aliases)
-    return _by_pick(bets, aliases) if bets["name_key"].has_nulls() else bets
+    if (asked := questions.of_events(bets["event"])).height:
+        bets = _by_subject(bets, bets.select("bet_no", "event", "day").join(asked, "event"))
+    if not bets["name_key"].has_nulls():
+        return bets
+    rows = bets.filter(pl.col("name_key").is_null()).with_columns(at=pl.coalesce(EVENT_TIMES))
+    asked = questions.of_markets(rows)
+    rows = rows.with_columns(has_subject=pl.col("market").is_in(asked["market"].implode()))
+    bets = _by_pick(bets, rows, aliases)
+    return _by_subject(bets, rows.join(asked, "market")) if asked.height else bets
+
+
+def _by_subject(bets: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Join the events of those `rows` that ask about one `subject` on one day."""
+    keys = bets["event_key"]
+    rows = rows.select("subject", "day", key=keys.gather(rows["bet_no"]))
+    moves = rows.with_columns(first=pl.col("key").min().over("subject", "day"))
+    moves = moves.group_by("key").agg(pl.col("first").min())
+    return bets.with_columns(keys.replace(moves["key"], moves["first"]))
 
 
 def _by_fixture(bets: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFrame:
@@ -52,26 +72,26 @@ def _by_fixture(bets: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFrame:
     return bets.with_columns(keys.select(event_key=shared))
 
 
-def _by_pick(bets: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFrame:
-    """Join the bets that name no event but the same runner, team or player, on the same day.
+def _by_pick(bets: pl.DataFrame, rows: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFrame:
+    """Join the `rows`, which name no event, by their runner, team or player, and their day.
 
     A pick such as "over" might be in any game, so its bets must be near in time as well. Bets that
-    name no pick must also be near in price.
+    name no pick must also be near in price. Neither guess is made for a bet that `has_subject`.
     """
-    rows = bets.filter(pl.col("name_key").is_null()).with_columns(at=pl.coalesce(EVENT_TIMES))
+    vague = ~pl.col("has_subject").fill_null(False)
     has_pick = pl.coalesce("selection", "player").is_not_null()
-    if (nameless := rows.filter(~has_pick)).height:
+    if (nameless := rows.filter(~has_pick, vague)).height:
         bets = _by_sitting(bets, _by_price(nameless))
     if (rows := rows.filter(has_pick)).is_empty():
         return bets
     rows = names.standardise(rows, aliases).select(
-        *("bet_no", "named_key", "day", "at", "venue"),
+        *("bet_no", "named_key", "day", "at", "venue", "has_subject"),
         who=pl.coalesce("subject", "counted", "pick"),
         start=TIMED_START,
         close=pl.lit(None, pl.Float64),
     )
     who, common = pl.col("who"), pl.col("who").str.contains(_COMMON_PICK).fill_null(False)
-    if (unsure := rows.filter(common)).height:
+    if (unsure := rows.filter(common, vague)).height:
         bets = _by_sitting(bets, unsure.with_columns(kind=pl.struct("who", "day").hash()))
     # One bookmaker's "Chiefs" are another's "Kansas City Chiefs".
     last_word = who.str.extract(r"(\S+)$")

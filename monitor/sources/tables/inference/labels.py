@@ -155,6 +155,19 @@ def _event(sample: Sample, home: int | None, away: int | None) -> None:
             positions["event_code"] = positions.pop("event")
     if not positions.keys() & {"event", "home", "opponent", "event_id"}:
         sample.take("event_code")
+        _contract(sample)
+
+
+def _contract(sample: Sample) -> None:
+    """Beside picks of YES and NO, a `Contract` or `Symbol` that holds text names the market."""
+    positions = sample.positions
+    if "selection" not in positions or positions.keys() & {"event_code", "market", "market_id"}:
+        return
+    for at in sample.free():
+        is_named_so = key(sample.header[at]) in ("contract", "contractname", "symbol", "instrument")
+        is_text = is_named_so and sample.share(at, r"[a-z]{2}.*[- ]") > 0.9
+        if is_text and sample.share(positions["selection"], _QUALIFIER) > 0.9:
+            positions.setdefault("event_code", at)
 
 
 def _opponents(sample: Sample) -> None:
