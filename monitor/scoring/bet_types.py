@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from monitor import each_way
+
 SINGLE, MULTIPLE, EACH_WAY = "single", "multiple", "each_way"
 
 _COUNTED = r"\b([0-9]{1,2}) ?(?:x\b|fold|leg|team|pick|sel)"
@@ -21,7 +23,6 @@ _MULTIPLE = (
     r"|^(m[uú]ltipl[ao]s?|combin[eé]e?|combinad[ao]|[0-9]+ ?(picks?|team(er)?)( (power|flex))?)$"
     rf"|^[0-9]+ ?(folds?|legs?)\b|^(win )?({'|'.join(_NAMED_COUNTS)})s?( bet)?$|{_SYSTEM}"
 )
-_EACH_WAY = r"\b(each ?way|e w|ew)\b"
 # A "risk free bet" stakes real money.
 _FREE = r"(?<!risk )\b(free ?(bet|play)s?|bonus bets?|snr|gratiswette|^fb$)\b"
 _LIVE = r"^(live|in ?play|in ?running)\b|\blive$"
@@ -35,7 +36,6 @@ _NO_MARKET = (
 # What a selection or an event may say of its bet. Any other word there is likelier to be a name.
 _IN_A_NAME = r"(?i)\b(parlay|acca|accumulator|sgp|[0-9]+[ -]?(leg|fold)s?)\b"
 _LEGS_IN_A_NAME = r"(?i)\b([0-9]{1,2})[ -]?(?:leg|fold)(?:s|ger)?\b"
-_EACH_WAY_IN_A_NAME = r"(?i)\s\(?(e/w|ew|each[ -]way)\)?$"
 _BETWEEN_LEGS = r" \| | \+ \D"
 _ONE_PLAYERS_SUM = (
     r"(?i)\b(p(oin)?ts|reb(ound)?s?|ast|assists|runs|rbis?|rush|pass|rec|steals)\w* \+"
@@ -49,16 +49,13 @@ def classify(bets: pl.DataFrame) -> pl.DataFrame:
     the opposite, so a bet with no `market` takes its `bet_type` if that can be one.
     """
     typed, market, period = (_meanings(bets[name]) for name in ("bet_type", "market", "period"))
-    named_multiple, named_legs, named_each_way = _in_the_names(bets)
+    named_multiple, named_legs = _in_the_names(bets)
     legs = pl.coalesce("legs", typed["legs"], market["legs"], named_legs)
     said = typed["multiple"] | market["multiple"] | named_multiple
     multiple = (legs > 1) | said & legs.ne_missing(1)
-    # A sheet may give a race's terms for its win bets too, so a stated type comes first.
-    terms = pl.col("bet_type").is_null() & pl.col("place_terms").is_not_null()
-    each_way = typed["each_way"] | market["each_way"] | named_each_way | terms
     free = (pl.col("free_bet") | typed["free"]) & (pl.col("side") != "lay")
     return bets.with_columns(
-        kind=pl.when(each_way)
+        kind=pl.when(each_way.is_each_way(bets))
         .then(pl.lit(EACH_WAY))
         .when(multiple)
         .then(pl.lit(MULTIPLE))
@@ -72,12 +69,12 @@ def classify(bets: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _in_the_names(bets: pl.DataFrame) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
-    """Whether the selection or event makes it a multiple, of how many legs, or each-way."""
+def _in_the_names(bets: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
+    """Whether the selection or event makes it a multiple, and of how many legs."""
     pick, event = pl.col("selection"), pl.col("event")
-    hint = r"(?i) [|+] |parlay|acc[au]|sgp|leg|fold|[ (]e/?w|each.way"
+    hint = r"(?i) [|+] |parlay|acc[au]|sgp|leg|fold"
     if not any(bets[name].unique().str.contains(hint).any() for name in ("selection", "event")):
-        return pl.lit(False), pl.lit(None, pl.Int64), pl.lit(False)
+        return pl.lit(False), pl.lit(None, pl.Int64)
     parts = pl.when(~pick.str.contains(_ONE_PLAYERS_SUM)).then(
         pick.str.count_matches(_BETWEEN_LEGS)
     )
@@ -85,14 +82,12 @@ def _in_the_names(bets: pl.DataFrame) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
     worded = pl.any_horizontal(each.str.contains(_IN_A_NAME) for each in (pick, event))
     counted = (each.str.extract(_LEGS_IN_A_NAME) for each in (pick, event))
     legs = pl.coalesce(pl.coalesce(counted).cast(pl.Int64), pl.when(parts > 0).then(parts + 1))
-    each_way = pick.str.contains(_EACH_WAY_IN_A_NAME)
-    return worded.fill_null(False), legs.cast(pl.Int64), each_way.fill_null(False)
+    return worded.fill_null(False), legs.cast(pl.Int64)
 
 
 class _Meaning(NamedTuple):
     multiple: bool
     system: bool
-    each_way: bool
     free: bool
     live: bool
     market: bool
@@ -101,9 +96,9 @@ class _Meaning(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _meaning(text: str) -> _Meaning:
+    text = re.sub(each_way.WORDS, " ", text)
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"\((\d+)\)", r" \1 legs", text.lower())))
-    words = re.sub(_SPELT_COUNT, lambda found: f"{_NUMBERS.index(found[1]) + 2} ", words)
-    rest = re.sub(_EACH_WAY, "", words).strip()
+    rest = re.sub(_SPELT_COUNT, lambda found: f"{_NUMBERS.index(found[1]) + 2} ", words)
     patterns = _MULTIPLE, _SYSTEM, _FREE, _LIVE
     multiple, system, free, live = (bool(re.search(each, rest)) for each in patterns)
     counted = re.search(_COUNTED, rest) if multiple else None
@@ -112,7 +107,7 @@ def _meaning(text: str) -> _Meaning:
     )
     legs = int(counted[1]) if counted else next(named, None)
     market = not (multiple or free or live or re.search(_NO_MARKET, rest))
-    return _Meaning(multiple, system, rest != words, free, live, market, legs)
+    return _Meaning(multiple, system, free, live, market, legs)
 
 
 def _meanings(texts: pl.Series) -> dict[str, pl.Expr]:

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 import polars as pl
 
+from monitor import each_way
 from monitor.columns import complete
 from monitor.scoring import market_names
 from monitor.scoring.market_names import HANDICAP, MAIN_MARKET, TOTALS
@@ -32,7 +33,7 @@ _VERSUS = r"(?i)\s+(?:v|vs|v\.|vs\.|versus|x|-|–|—|at)\s+|\s*@\s*"
 _AROUND_A_PICK = (
     r"(?i)^[0-9]+\.\s+|^.+\s(@|vs?\.?)\s.+:\s+"
     r"|(\s+(ml|money ?line))?\s+\(?[+-][0-9]{3,5}\)?$"
-    r"|\s+(ml|money ?line|\(?(e/w|ew|each[ -]way)\)?)$"
+    rf"|\s+(ml|money ?line)$|\s*{each_way.AFTER_A_NAME}"
 )
 _GIVEN_LINE = pl.when(pl.col("line") != 0).then("line")  # An exchange writes 0 for no line.
 _NAMED_LINE = pl.when(pl.col("pick_line") != 0).then("pick_line")  # A name may just end in 0.

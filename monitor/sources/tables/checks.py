@@ -7,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 import polars as pl
 
 from monitor.columns import BETS, CLOSES, RESULTS
+from monitor.each_way import is_each_way
 from monitor.sources.tables.arithmetic import SHARES
-from monitor.sources.tables.derived import EACH_WAY, with_profit
+from monitor.sources.tables.derived import with_profit
 from monitor.sources.tables.fields import CLOSING_ODDS, MONEY, TIMES
 from monitor.sources.tables.plan import Plan
 from monitor.sources.tables.vocabulary import PLACEHOLDER
@@ -119,9 +120,10 @@ class Checks:
         if self._has & {"profit", "net_profit"}:
             unsigned = (result == "lost") & (reported == stake) & ~is_lay
             yield Rule(unsigned, "result", "has the stake as its profit; write a loss with a minus")
-            # The place half of an each-way bet can pay when the win half loses.
-            each_way = self._col("bet_type").str.contains(EACH_WAY).fill_null(False)
-            gained = (result == "lost") & (reported > 0) & ~each_way
+            gained = (result == "lost") & (reported > 0)
+            if self._values.select(gained.any()).item():
+                # The place half of an each-way bet can pay when the win half loses.
+                gained &= ~is_each_way(self._values)
             yield Rule(gained, "result", "is a loss, yet has a profit above zero")
             risk = pl.when(is_lay).then(stake * (odds - 1)).otherwise(stake)
             all_lost = (result == "won") & (reported < 0) & (reported <= -0.999 * risk)

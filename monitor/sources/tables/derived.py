@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from monitor.each_way import is_each_way
 from monitor.sources.tables.fields import CLOSING_ODDS
 from monitor.sources.tables.handicaps import as_the_picks
 from monitor.sources.tables.header_words import terms_of, words_of
@@ -12,7 +13,6 @@ from monitor.sources.tables.plan import Plan
 from monitor.sources.tables.shared_chunk import FILE
 from monitor.sources.tables.vocabulary import by_value, says_free
 
-EACH_WAY = r"(?i)each.?way|\be/?w\b"
 PROFITS = ("profit", "net_profit")
 _LIVE = r"(?i)\b(live|in.?play|in.?running|ao vivo|en vivo)\b"
 _FINISHES = ["first", "behind", "unplaced"]
@@ -150,7 +150,7 @@ def _kinds(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
             bet_type=pl.when("each_way").then(both).otherwise(pl.coalesce(kind, pl.lit("single")))
         )
     if plan.units.stake_is_each_part:
-        parts = pl.when(pl.col("bet_type").str.contains(EACH_WAY)).then(2).otherwise(1)
+        parts = pl.when(is_each_way(values)).then(2).otherwise(1)
         values = values.with_columns(pl.col("stake") * parts)
     if plan.units.all_lays:
         values = _filled(values, "side", pl.lit("lay"))
@@ -175,13 +175,9 @@ def _finish(values: pl.DataFrame) -> pl.DataFrame:
     """Where a runner finished settles a bet. Second may or may not be in the places."""
     result = pl.col("result")
     kinds = (
-        pl.col(name).str.contains(rf"{EACH_WAY}|place")
-        for name in ("bet_type", "market")
-        if name in values
+        pl.col(name).str.contains("(?i)place") for name in ("bet_type", "market") if name in values
     )
-    for_places = pl.any_horizontal(
-        *kinds, pl.lit("place_terms" in values and "bet_type" not in values)
-    )
+    for_places = pl.any_horizontal(*kinds, is_each_way(values))
     unclear = (result == "behind") & for_places.fill_null(False)
     is_lay = pl.col("side").eq_missing("lay") if "side" in values else pl.lit(False)
     won = (result == "first") != is_lay
@@ -196,7 +192,7 @@ def _result(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     result = pl.col("result")
     amounts = (pl.col(name) for name in (*PROFITS, "return") if name in values)
     is_paid = pl.coalesce(*amounts, pl.lit(0.0)) != 0
-    each_way = pl.col("bet_type").str.contains(EACH_WAY) if "bet_type" in values else pl.lit(False)
+    each_way = is_each_way(values)
     is_status = "status" in plan.positions or "status" in terms_of(plan.label("result"))
     return values.with_columns(
         result=pl.when(~result.is_in(["placed", "struck"]) | ((result == "placed") & each_way))
@@ -250,7 +246,7 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     elif "return" in has:
         values = values.drop("return")
     elif has >= {"to_win", "result"} and has.isdisjoint(PROFITS):
-        values = values.with_columns(profit=_winnings(has, plan))
+        values = values.with_columns(profit=_winnings(values, plan))
     if "result" not in has or not any(name in values for name in PROFITS):
         return values
     # A sheet's formula shows 0 beside a result that has yet to be filled in. Our export does not.
@@ -262,20 +258,20 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     )
 
 
-def _winnings(has: set[str], plan: Plan) -> pl.Expr:
+def _winnings(values: pl.DataFrame, plan: Plan) -> pl.Expr:
     """A winner's profit, from what it was to win. That may show a dead heat or a boost."""
     to_win, stake, odds = pl.col("to_win"), pl.col("stake"), pl.col("odds")
     # The amount may have been written down before any of these was allowed for.
     doubts = {
         "side": pl.col("side") == "lay",
-        "bet_type": pl.col("bet_type").str.contains(EACH_WAY),
         "rule_4": pl.col("rule_4") > 0,
         "reduction_factor": pl.col("reduction_factor") > 0,
         "free_bet": pl.col("free_bet") & plan.units.to_win_has_stake,
     }
     # A row that is written the other way from the rest has nothing to add to its odds.
     other_way = near(to_win, stake * (odds - plan.units.to_win_has_stake))
-    doubt = pl.any_horizontal(other_way, *(test for name, test in doubts.items() if name in has))
+    tests = (test for name, test in doubts.items() if name in values)
+    doubt = pl.any_horizontal(other_way, is_each_way(values), *tests)
     profit = (to_win - stake).round(8) if plan.units.to_win_has_stake else to_win
     return pl.when(pl.col("result") == "won", to_win > 0, ~doubt.fill_null(False)).then(profit)
 

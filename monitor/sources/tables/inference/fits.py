@@ -1,14 +1,14 @@
 """Trying every way to read the odds, the stake and the profit against one another."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import product
 
 import numpy as np
 
+from monitor import each_way
 from monitor.sources.tables.arithmetic import Grade, Wagers
-from monitor.sources.tables.derived import EACH_WAY
 from monitor.sources.tables.inference import formats
 from monitor.sources.tables.inference.sample import Sample, filled, median, share_of
 from monitor.sources.tables.proposals import USUAL, WEAK
@@ -16,7 +16,6 @@ from monitor.sources.tables.vocabulary import read_flag
 from monitor.stats.arrays import Floats, Ints
 
 _CREDIT = np.array([0, 0.15, 0.7, 1])  # By grade.
-_EACH_WAY = re.compile(EACH_WAY).search
 _FIT = 400  # Points for a perfect fit. A header's name is worth a hundred at most.
 
 
@@ -119,13 +118,24 @@ def lays_only(sample: Sample, odds: int) -> bool:
     return shows_lays(sample, odds) is not None
 
 
+def _each_way_rows(sample: Sample) -> np.ndarray:
+    at = sample.positions.get
+    found = sample.rows_where(at("each_way"), read_flag)
+    for name in each_way.PATTERNS:
+        found |= sample.rows_where(at(name), partial(each_way.says_so, name))
+        found |= each_way.says_so(name, str(sample.options.values.get(name, "")))
+    if at("each_way") is None:
+        terms = sample.rows_where(next(iter(sample.candidates("place_terms")), None), bool)
+        found |= terms & ~sample.rows_where(at("bet_type"), bool) if terms.any() else False
+    return found
+
+
 class Search:
     def __init__(self, sample: Sample, base: Wagers) -> None:
         """`base` has all that is known before the odds and the stake are chosen."""
         self._sample, self._base = sample, base
         self._no = sample.backs_no
-        flag, kind = map(sample.positions.get, ("each_way", "bet_type"))
-        self._is_each_way = sample.rows_where(flag, read_flag) | sample.rows_where(kind, _EACH_WAY)
+        self._is_each_way = _each_way_rows(sample)
 
     def fits(
         self, odds: list[Candidate], stakes: list[Candidate], profits: list[Candidate]

@@ -46,8 +46,6 @@ def take(sample: Sample, fit: Fit) -> None:
 
 
 def _take_each_way_stakes(sample: Sample, fit: Fit, at: int) -> None:
-    if sample.positions.keys().isdisjoint(("each_way", "bet_type")):
-        return
     is_named_so = bool(_PER_PART(sample.header[at]))
     if sample.decide("stakes are for each part", fit.each_part, is_named_so):
         sample.units.stake_is_each_part = True
