@@ -77,6 +77,28 @@ def test_no_alarm_opens_on_a_fall_that_unseen_cuts_would_explain(desk, tmp_path)
     assert "could reverse that" in models["silent"]["cusum_notes"][0]
 
 
+def test_the_profit_alarm_does_not_trip_on_a_loss_that_the_record_may_not_have_made(desk):
+    def results(*cycle, **cells):
+        rows = season(1500, 0)
+        ends = np.resize(cycle, len(rows))
+        return [
+            row | {"result": end, "fair_odds": "", "sport": "horse racing"} | cells
+            for row, end in zip(rows, ends, strict=True)
+        ]
+
+    # Five lays in nine lose at evens, which is −11%. Cut by 7%, each loses 0.86, which is −3%.
+    lay = {"side": "lay", "odds": 2, "commission_rate": 0}
+    lays = results(*["lost", "won"] * 4, "lost", **lay)
+    desk.drop("a.csv", named(lays, "silent") + named(lays, "stated", reduction_factor=0))
+    desk.drop("b.csv", named(results("lost", "lost", "won", **lay), "ruinous"))
+    # At 11.0, a placed bet returns 1.5 at a fifth and 1.75 at a quarter: −13% or +1% on 11 in 19.
+    placed = results(*["placed", "lost"] * 8, *["placed"] * 3, odds=11, bet_type="each way")
+    desk.drop("c.csv", named(placed, "no terms") + named(placed, "a fifth", place_terms="1/5"))
+    models = desk.cycle(at(1500))["models"]
+    tripped = {name for name, model in models.items() if model["cusum"]["profit"]["trips"]}
+    assert tripped == {"stated", "ruinous", "a fifth"}
+
+
 def test_a_baseball_close_found_without_a_start_may_be_the_other_games(desk):
     bets, closes = [], []
     for n in range(60):

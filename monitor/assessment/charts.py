@@ -49,6 +49,19 @@ class Series(NamedTuple):
             returns[count:], odds[count:], at[count:], number[count:], piece, rows[count:]
         )
 
+    def at_best(self, *, cuts_are_stated: bool) -> "Series":
+        """With each event's profit at the most that its record leaves possible.
+
+        Results that were worked out too low would otherwise trip the alarm at break-even.
+        """
+        piece, rows = self.piece, self.rows
+        if "unseen_cuts" not in piece and "profit_doubt" not in piece:
+            return self
+        risk, gain = piece["staked"][rows], piece["profit_doubt"][rows]
+        if not cuts_are_stated:
+            gain = gain + (-piece["unseen_cuts"][rows]).clip(0, risk)
+        return self._replace(returns=self.returns + gain / risk)
+
     def facts(self, signal: Signal) -> pl.DataFrame:
         """What else is known of each event, which may predict its return or its spread."""
         return self.piece.select(*_FACTS[signal])[self.rows]
@@ -108,11 +121,18 @@ class Watch:
     chart: Tuned
     from_backtest: bool
     to_skip: int  # Events still to pass before it starts to watch.
+    cuts_are_stated: bool = False  # Then a bet that gives no cut for non-runners had none.
     state: cusum.State = cusum.FRESH
     trips: tuple[DatedTrip, ...] = ()
     unsound_trips: tuple[DatedTrip, ...] = ()  # They compare unlike bets, and open no alarm.
     climbs: Mapping[int, Point] = field(default_factory=dict)  # Where each present climb began.
     end: Point = Point(0, 0)  # Its latest settled event.
+
+    def series(self, events: Piece | pl.DataFrame) -> Series:
+        """These events as its chart is given them."""
+        if isinstance(self.chart, clv_chart.ClvChart):
+            return series(events, "clv")
+        return series(events, "profit").at_best(cuts_are_stated=self.cuts_are_stated)
 
 
 def series(events: Piece | pl.DataFrame, signal: Signal) -> Series:
@@ -168,8 +188,9 @@ def watch(
     live: Events, signal: Signal, chart: Tuned, usual: Footing, *, from_backtest: bool
 ) -> Watch:
     """Run a chart over the live events. `usual` is the baseline's."""
-    start = Watch(chart, from_backtest, unwatched(signal, from_backtest=from_backtest))
-    return live.reduce(_watched, start, signal, chart, usual, from_backtest)
+    stated = signal == "profit" and Tally.over(live).counts["stated_cuts"] > 0
+    start = Watch(chart, from_backtest, unwatched(signal, from_backtest=from_backtest), stated)
+    return live.reduce(_watched, start, chart, usual, (from_backtest, stated))
 
 
 def events_in(events: Events, signal: Signal) -> int:
@@ -191,12 +212,11 @@ def bets_until(live: Events, signal: Signal, end: int) -> int:
 def _watched(
     before: Watch,
     events: Piece,
-    signal: Signal,
     chart: Tuned,
     usual: Footing,
-    _from_backtest: bool,
+    _start: object,  # What else the first state depends on.
 ) -> Watch:
-    usable = series(events, signal)
+    usable = before.series(events)
     watched = usable.after(before.to_skip)
     run = watched.run(chart, before.state)
 

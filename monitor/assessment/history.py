@@ -127,7 +127,7 @@ def _levels(model: WatchedModel, live: pl.DataFrame, signal: Signal) -> Floats:
     if (watch := model.watch(signal)) is None:
         return levels
     chart, skip = watch.chart, charts.unwatched(signal, from_backtest=watch.from_backtest)
-    watched = charts.series(live, signal).after(skip)
+    watched = watch.series(live).after(skip)
     if len(numbers := watched.number):
         found = watched.run(chart).levels
         # An event that the chart cannot use leaves it where it was, which after a trip is zero.
