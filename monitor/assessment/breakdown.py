@@ -16,13 +16,17 @@ from monitor.assessment.snapshot import Record, Signal, Suspect
 from monitor.assessment.tally import tidy
 from monitor.columns import TAG
 from monitor.stats import sequence
-from monitor.stats.groups import Grouped, Key, outliers, precisions, standouts
+from monitor.stats.groups import Grouped, Key, follow_results, outliers, precisions, standouts
 from monitor.stats.ratio import Ratio
 
 Direction: TypeAlias = Literal["better", "worse"]
 _MOST_SUSPECTS = 3
 # A column with this many values, and so few bets for each, holds remarks rather than groups.
 _MANY_GROUPS, _FEWEST_BETS_EACH = 20, 3
+
+# The chance of taking a sound column for one that follows results. On profit it is no stricter
+# than naming a group is, or such a column could be named first.
+_FALSE_HINDSIGHT: dict[Signal, float] = {"clv": 0.001, "profit": 0.05}
 
 
 class GroupFigures(Record):
@@ -57,6 +61,7 @@ class Breakdown(Record):
     measure: Literal["net_clv", "roi"]  # What the groups are compared on.
     groups: list[Group]
     too_varied: list[str]  # Columns that were left out for having too many values.
+    hindsight: list[str]  # Columns that restate the result or the CLV, and get no marks.
 
     def summary(self) -> str:
         """What the marks on the groups mean, or why there are none."""
@@ -65,6 +70,10 @@ class Breakdown(Record):
                 f"These bets are in {' and '.join(self.currencies)}, which cannot be added up. "
                 "Choose one currency, or give rates under [money]."
             )
+        left_out = f" Not compared, as they restate how bets ended: {', '.join(self.hindsight)}."
+        return self._marks() + left_out * bool(self.hindsight)
+
+    def _marks(self) -> str:
         measure = "net CLV" if self.measure == "net_clv" else "ROI"
         if any(group.stands_out for group in self.groups):
             return (
@@ -79,7 +88,9 @@ def breakdown(sums: GroupSums, groupings: Sequence[Grouping], *, every: bool = F
     total, mixed = sums.total, _mixed(sums)
     signal: Signal = "clv" if 2 * total.net_clv.s > total.profit.s else "profit"
     usable = _usable(sums, groupings)
-    found = {} if mixed else outliers(_grouped(sums, groupings, signal))
+    hindsight = [] if mixed else _hindsight(sums, groupings, signal)
+    compared = [each for each in groupings if each not in hindsight]
+    found = {} if mixed else outliers(_grouped(sums, compared, signal))
     marks: dict[Key, Direction] = {k: "better" if by > 0 else "worse" for k, by in found.items()}
     groups = [
         Group(
@@ -98,6 +109,7 @@ def breakdown(sums: GroupSums, groupings: Sequence[Grouping], *, every: bool = F
         measure="net_clv" if signal == "clv" else "roi",
         groups=groups,
         too_varied=[each.name for each in groupings if total.bets and each not in usable],
+        hindsight=[each.name for each in hindsight],
     )
 
 
@@ -130,6 +142,8 @@ def suspects(
     if _mixed(since):
         return []
     past = GroupSums() if _mixed(past) else past
+    hindsight = _hindsight(GroupSums.joined([past, since]), groupings, signal)
+    groupings = [each for each in groupings if each not in hindsight]
     grouped, weighted = _grouped(since, groupings, signal), None
     if signal == "clv" and past.total.clv_bets:
         now, then = (_grouped(each, groupings, signal) for each in periods(_by_precision(rows)))
@@ -153,6 +167,13 @@ def suspects(
             )
             named.append(suspect)
     return named[:_MOST_SUSPECTS]
+
+
+def _hindsight(sums: GroupSums, groupings: Sequence[Grouping], signal: Signal) -> list[Grouping]:
+    """The groupings that restate how bets ended, and so can explain nothing."""
+    doubtful = [each for each in _usable(sums, groupings) if each.may_be_hindsight]
+    found = follow_results(_grouped(sums, doubtful, "profit"), _FALSE_HINDSIGHT[signal])
+    return [each for each in doubtful if each.name in found or each.restates_clv]
 
 
 def _by_precision(bets: pl.DataFrame) -> pl.DataFrame:

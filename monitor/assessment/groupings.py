@@ -1,6 +1,7 @@
 """The ways to put bets into groups, and the filters that pick each group out again."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -14,6 +15,10 @@ from monitor.columns import TAG
 from monitor.scoring.schema import SCORED_BET
 
 BLANK = "(blank)"  # The group of bets that have no value in the column.
+
+_ABOUT_THE_CLOSE = re.compile(
+    r"(?i)(?<!expected )(?<!predicted )(?<![a-z])(clv|btcl|beats?\W*_?(the\W)?(cl|b?sp|line|pin))"
+)
 
 
 class Coded(NamedTuple):
@@ -66,6 +71,16 @@ class Grouping:
     name: str
     column: str
     bands: tuple[Band, ...] = field(default=(), hash=False)
+
+    @property
+    def may_be_hindsight(self) -> bool:
+        """Whether it could have been filled in after the bet was placed."""
+        return self not in _USUAL
+
+    @property
+    def restates_clv(self) -> bool:
+        """Going by a name such as "Beat the close?", since a true cause can part CLV as cleanly."""
+        return self.column.startswith(TAG) and bool(_ABOUT_THE_CLOSE.search(self.column))
 
     def groups(self, column: pl.Series | Coded) -> Coded:
         if isinstance(column, Coded):

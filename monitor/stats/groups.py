@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from statistics import NormalDist
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,6 +17,8 @@ FEWEST_EVENTS = 15  # In a group, and outside it.
 FALSE_NAMING = 0.05  # The chance of naming any group when none differs.
 
 _LEAST_SPREAD = 0.15  # Of the deviation of all the bets. Chosen on the tuning prices.
+# No edge parts two groups' returns by this much of the risk, and of one event's deviation too.
+_BEYOND_AN_EDGE, _BEYOND_IN_DEVIATIONS = 0.3, 0.5
 
 Key: TypeAlias = tuple[str, str]  # A grouping and one of its groups, such as ("venue", "Betfair").
 
@@ -120,6 +123,33 @@ def outliers(bets: Grouped) -> dict[Key, float]:
             if again[key].p_value >= level or again[key].t * clearest > 0:
                 del clear[key]
     return {key: each.difference for key, each in clear.items()}
+
+
+def follow_results(profit: Grouped, level: float) -> set[str]:
+    """The groupings that part winners from losers, and so were filled in after the result.
+
+    One of their groups lost every bet, or is further from the rest than any edge could put it.
+    `level` is the chance of saying so of a grouping whose groups all earn alike.
+    """
+    total, found = profit.total, set()
+    members = defaultdict[str, list[tuple[Ratio, float]]](list)
+    for key, group in profit.groups.items():
+        # A group of winners has no spread of its own, so this is what its odds or all bets imply.
+        alike = (total.variance or 0) * group.ss / (total.ss or 1)
+        members[key[0]].append((group, profit.fair_variances.get(key) or alike))
+    for by, groups in members.items():
+        variance, events = sum(v for _, v in groups), sum(each.events for each, _ in groups)
+        tested = [(each, v) for each, v in groups if FEWEST_EVENTS <= each.events < events]
+        for group, own in tested:
+            outside = max(total.s - group.s, 1e-9 * total.s)
+            gap = abs(group.x / group.s - (total.x - group.x) / outside)
+            error = math.sqrt(own / group.s**2 + max(variance - own, 0) / outside**2)
+            deviation = error / math.sqrt(1 / group.events + 1 / (events - group.events))
+            is_beyond = gap > max(_BEYOND_AN_EDGE, _BEYOND_IN_DEVIATIONS * deviation)
+            is_clear = gap > -NormalDist().inv_cdf(level / len(tested)) * error
+            if is_clear and (is_beyond or group.x <= -0.999 * group.s):
+                found.add(by)
+    return found
 
 
 def _changes(contrasts: dict[Key, _Contrast], before: Grouped) -> dict[Key, _Contrast]:
