@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from monitor.pick_words import AT_A_PRICE, HANDICAP, WAYS
 from monitor.scoring import books, margins, matching, names, overtime, parts
 from monitor.scoring.bet_types import SINGLE
 from monitor.scoring.feed import FOUND, MATCH, Feed
@@ -122,13 +123,14 @@ def _against_closing_line(bets: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
     """
     if not bets["closing_line"].count():
         return pl.repeat(False, pl.len()), pl.repeat(False, pl.len())
-    line = names.lines_of(bets.select("market", "period", "selection", "line"))
+    line = names.lines_of(bets["market", "period", "selection", "player", "line", "closing_line"])
     lineless = (bets["closing_line"] != 0) & line.is_null() & (bets["kind"] == SINGLE)
     if lineless.any():
-        pick, market = bets["selection"].fill_null(""), bets["market"]
+        pick = bets["selection"].fill_null("").str.replace(f"(?i){AT_A_PRICE}", "")
+        market = bets["market"]
         lineless &= (
-            pick.str.contains(r"(?i)\b(over|under)$|^[ou]$")
-            | market.str.contains(r"(?i)handicap|spread|total|\b(ah|ats)\b")
+            pick.str.contains(rf"(?i)\b({WAYS})$|\d[.,][27]?5\b|\d\+|\s[-+−]\d\d?\b")
+            | market.str.contains(rf"(?i){HANDICAP}|total|\d[.,]5\b|\d\+")
             | (market.is_null() & ~pick.str.contains(r"(?i)\b(ml|money ?line|win|draw)\b"))
         )
     return (pl.col("closing_line") != line).fill_null(False), pl.lit(lineless.fill_null(False))

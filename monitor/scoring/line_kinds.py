@@ -2,18 +2,20 @@
 
 import polars as pl
 
+from monitor.pick_words import HANDICAP
 from monitor.scoring import names, sports
 from monitor.scoring.market_names import MAIN_MARKET
 from monitor.scoring.sport_figures import MODELS
 from monitor.settings.scoring import Closes
 
-_HANDICAP = r"handicap|spread|\b(hcp|ah|ats|(run|puck) ?line)\b"
 # A market named with these words alone is the whole game's: "NFL spread", or just "Straight".
 _USUAL_WORDS = (
     r"^((match odds|handicap|spreads?|totals?|over|under|ou|sides?|straight|single|bet|game|match"
     r"|main|asian|alt|alternate|alternative|lines?|points?|goals?|runs?|nfl|nba|mlb|nhl|ncaa[bf]"
     r"|\d+)( |$))+$"
 )
+_OF_A_TOTAL = r"\b(totals?|over|under|ou)\b"
+_A_COUNT = r"^(points?|goals?|runs?)$"
 _THREE_WAY = r"european|\b(3|three) ?way"
 _PART = r"\b(half|quarter|period|innings?|f5|season|[hq]\d|\d[hq])\b"
 # The first that matches wins. Parts of a game and longest plays have other distributions.
@@ -57,8 +59,10 @@ def lined(bets: pl.DataFrame, settings: Closes) -> pl.DataFrame:
     bets = bets.join(kinds, keys, nulls_equal=True, maintain_order="left")
     # An exchange gives a line of 0 to every bet that has none.
     placeholder = (pl.col("line") == 0) & pl.col("closing_line").is_null()
-    placeholder &= ~pl.col("market_type").str.contains(_HANDICAP)
+    placeholder &= ~pl.col("market_type").str.contains(HANDICAP)
     no_line = (pl.col("market_type") == MAIN_MARKET) & pl.col("market").is_not_null()
+    # "Al One" at 24.5 in "Points" is a total that does not say which way it goes.
+    no_line |= pl.col("count_only") & (pl.col("line") > 0) & pl.col("pick_line").is_null()
     return bets.filter(pl.col("sign").is_not_null(), ~placeholder, ~no_line).with_columns(
         mark=mark("line"), closing_mark=mark("closing_line")
     )
@@ -109,7 +113,7 @@ def model_name() -> pl.Expr:
 
 
 def _kinds(rows: pl.DataFrame) -> pl.DataFrame:
-    """Add `total`, `sign` (null if it is neither kind of bet), `whole_game`, `part` and `prop`."""
+    """Add `total`, `sign` (null if it is neither kind of bet), `whole_game` and the like."""
     market, pick = pl.col("market_type"), pl.col("pick")
     rows = rows.with_columns(
         words=market + " " + names.plain(pl.col("selection").fill_null("")),
@@ -117,7 +121,8 @@ def _kinds(rows: pl.DataFrame) -> pl.DataFrame:
     )
     words, total, alone = pl.col("words"), pl.col("total"), pl.col("whose").is_null()
     usual = market.str.contains(_USUAL_WORDS) & ~words.str.contains(_PART)
-    handicap = (usual | market.str.contains(_HANDICAP)) & ~market.str.contains(_THREE_WAY)
+    handicap = (usual & ~market.str.contains(_OF_A_TOTAL)) | market.str.contains(HANDICAP)
+    handicap &= ~market.str.contains(_THREE_WAY)
     handicap &= pick.ne_missing("draw") & alone
     prop = pl.lit(None, pl.String)
     for name, pattern in reversed(_PROPS):
@@ -125,6 +130,7 @@ def _kinds(rows: pl.DataFrame) -> pl.DataFrame:
     of_a_player = (pl.col("whose") == "player") | (alone & words.str.contains(_OF_A_PLAYER))
     return rows.with_columns(
         sign=pl.when(pick == "under").then(-1.0).when(total | handicap).then(1.0),
+        count_only=market.str.contains(_A_COUNT) & ~total & ~pick.is_in(["home", "away"]),
         whole_game=usual & alone,
         part=words.str.contains(_PART),
         prop=pl.when(total & of_a_player).then(prop),

@@ -9,11 +9,13 @@ from typing import Any
 
 import polars as pl
 
+from monitor.pick_words import HANDICAP
 from monitor.scoring import line_chances, line_closes, line_kinds
 from monitor.scoring.bet_types import SINGLE
 from monitor.scoring.line_closes import EVENT_CLOSES, over
 from monitor.scoring.money import LAY
 from monitor.scoring.sport_figures import MODELS
+from monitor.scoring.wording import UNUSUAL_MARKET, UNUSUAL_PICK
 from monitor.settings import Settings
 
 # For some bets, the fair closes of their games, in the shape of `EVENT_CLOSES`.
@@ -129,13 +131,13 @@ def _may_have_a_line(bets: pl.DataFrame) -> pl.Expr:
     return _with_texts(
         pl.col("closing_line").is_not_null() | (pl.col("line") != 0),
         bets,
-        selection=r"(?i)[+−-]\d|\b(over|under|pk|pick|[ou] ?\d|[ou]$)",
-        market=r"(?i)handicap|spread|\bah\b",
+        selection=rf"{UNUSUAL_PICK}|[+−-]\d|\b(over|under|pk|pick|[ou] ?\d|[ou]$)",
+        market=f"{UNUSUAL_MARKET}|{HANDICAP}",
     )
 
 
 def _may_be_a_quarter_line(bets: pl.DataFrame) -> pl.Expr:
-    written = r"\.[27]5|\.5\s*[,/]|[,/]\s*[+−-]?\d+\.5"
+    written = r"[.,][27]5|\.5\s*[,/]|[,/]\s*[+−-]?\d+\.5"
     return _with_texts(_QUARTER_LINE, bets, selection=written, market=written)
 
 

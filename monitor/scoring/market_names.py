@@ -19,6 +19,11 @@ _MARKETS = {
     HANDICAP: "asian handicap|ah|spread|spreads|point spread|handicaps|run line|runline|puck line"
     "|puckline|ats|alternate spread|alternate spreads|alt spread|spread home|spread away",
     PLACE: "to be placed|to place|tbp",
+    **{
+        f"{unit} handicap": f"{unit}s handicap|handicap {unit}s|{unit} spread|{unit}s spread"
+        f"|{unit}s asian handicap|asian handicap {unit}s"
+        for unit in ("game", "set", "map", "frame", "leg", "corner", "card")
+    },
     "team total": "team totals|team total points|team total goals|team total runs",
 }
 _NAMES = {other: name for name, others in _MARKETS.items() for other in others.split("|")}
@@ -57,6 +62,7 @@ _RULES = {
     EITHER: _either("match (odds|betting|winner)"),
 }
 _QUALIFIERS = (*_PERIOD_WORDS.values(), _RULES[THREE_WAY], _RULES[TWO_WAY])
+_SHORT_HANDICAP = _either("hcp|hcap|hdp")
 _WHOLE_GAME = _either("full ?(time|game|match)|ft|fg")
 
 
@@ -81,7 +87,7 @@ def interpret(name: str, period: str) -> MarketName:
         # "Half time/full time" is no bet on the first half.
         for words in _QUALIFIERS if parts else (*_QUALIFIERS, _WHOLE_GAME):
             text = words.sub(" ", text)
-        return " ".join(text.split())
+        return " ".join(_SHORT_HANDICAP.sub(HANDICAP, text).split())
 
     base, rest = _NAMES.get(bare(name), bare(name)), bare(period)
     parts += [rest] * (rest not in _NO_PERIOD)

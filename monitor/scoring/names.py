@@ -12,7 +12,7 @@ import polars as pl
 
 from monitor import each_way
 from monitor.columns import complete
-from monitor.scoring import market_names
+from monitor.scoring import market_names, wording
 from monitor.scoring.market_names import HANDICAP, MAIN_MARKET, TOTALS
 
 _SHORT_FORMS = {
@@ -63,11 +63,14 @@ def standardise(rows: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFrame:
     - `pick`, and whether it is `by_side`: written as "home" or "1", and not as a name.
     """
     known_as = _namer(aliases)
-    rows = complete(rows, {"period": pl.String()})
+    rows = typed = complete(rows, {"period": pl.String()})
+    picks, kinds = rows.select("selection", "player").unique(), markets(rows, aliases)
+    if (rows := wording.usual(typed, picks["selection"], kinds["market"])) is not typed:
+        picks, kinds = rows.select("selection", "player").unique(), markets(rows, aliases)
     for names, on in (
         (fixtures(rows["event"], aliases), ["event"]),
-        (markets(rows, aliases), ["market", "period"]),
-        (_picks(rows.select("selection", "player").unique(), known_as), ["selection", "player"]),
+        (kinds, ["market", "period"]),
+        (_picks(picks, known_as), ["selection", "player"]),
     ):
         rows = rows.join(names, on, "left", nulls_equal=True, maintain_order="left")
 
@@ -75,6 +78,8 @@ def standardise(rows: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFrame:
     # "Ash v Elm over 2.5" is the game's total.
     both = subject.str.contains(home, literal=True) & subject.str.contains(away, literal=True)
     rows = rows.with_columns(
+        typed["selection"],
+        typed["market"],
         subject=pl.when(~both.fill_null(False)).then(subject),
         given_line="line",
         line=_OWN_LINE,
@@ -90,6 +95,11 @@ def standardise(rows: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFrame:
         .otherwise("base"),
     )
     base = pl.col("base")
+    if kinds["base"].str.contains(r"^(player|props?$)").any():
+        # Once the player is named, "Player points" is "Points", and "Props" says nothing.
+        counted = pl.when(base.str.contains(r"^(player )?props?$")).then("counted")
+        own = pl.coalesce(counted, base.str.strip_prefix("player "))
+        rows = rows.with_columns(base=pl.when(subject.is_not_null()).then(own).otherwise(base))
     named = pl.when(pick == home).then(pl.lit("home")).when(pick == away).then(pl.lit("away"))
     coded = pl.when(away.is_not_null() & base.is_in([MAIN_MARKET, HANDICAP]))
     own_total = pl.when((subject == home) | (subject == away)).then(pl.lit("team total"))
@@ -142,8 +152,11 @@ def _sides(events: pl.Series, aliases: Mapping[str, str]) -> tuple[pl.DataFrame,
 
 def lines_of(rows: pl.DataFrame) -> pl.Series:
     """Each row's line, as `standardise` gives it, without the work of spelling its names."""
-    picks = _parts(rows.select(pl.col("selection").unique())).select("selection", "pick_line")
-    for names, on in ((picks, ["selection"]), (markets(rows, {}), ["market", "period"])):
+    typed, selections, kinds = rows, rows["selection"].unique(), markets(rows, {})
+    if (rows := wording.usual(typed, selections, kinds["market"])) is not typed:
+        selections, kinds = rows["selection"].unique(), markets(rows, {})
+    picks = _parts(selections.to_frame()).select("selection", "pick_line")
+    for names, on in ((picks, ["selection"]), (kinds, ["market", "period"])):
         rows = rows.join(names, on, "left", nulls_equal=True, maintain_order="left")
     return rows.select(_OWN_LINE).to_series()
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from monitor.pick_words import AT_A_PRICE, HANDICAP, WAYS
 from monitor.sources.tables.fields import CLOSING_ODDS
 from monitor.sources.tables.names import lowered, outcome_of
 from monitor.sources.tables.plan import Plan
@@ -9,10 +10,9 @@ from monitor.sources.tables.plan import Plan
 # How a column such as "H/A" says whether the pick is the away side.
 PLACES = dict.fromkeys(("h", "home", "vs", "vs.", "v"), False)
 PLACES |= dict.fromkeys(("a", "away", "road", "@", "at"), True)
-_HANDICAP = r"handicap|spread|\b(hcp|ah|ats|(run|puck) ?line)\b"
-_NAMED_LINE = r"\s\(?([-+]\d{1,2}(?:\.\d+)?)\)?(?:\s+\(?[-+]\d{3}\)?)?$"  # As in "Jets +2.5".
-_TOTAL = r"\b(over|under|[ou] ?\d|^[ou]$)"
-_BESIDE_A_NAME = rf"{_HANDICAP}|asian|[(\s][-+−]\d.*$|\s\(?(pk|0(\.0)?)\)?$|[()]"
+_NAMED_LINE = r"\s\(?([-+]\d{1,2}(?:\.\d+)?)\)?(?:$|\s+[^\s,/]|\s*@)"  # As in "Jets +2.5".
+_TOTAL = rf"\b(over|under|({WAYS})(\.? ?| than | de )\d|({WAYS})$)|\d\+( |$)"
+_BESIDE_A_NAME = rf"{HANDICAP}|{AT_A_PRICE}|asian|[(\s][-+−]\d.*$|\s\(?(pk|0(\.0)?)\)?$|[()]"
 _MOST_GOALS = 6
 
 
@@ -61,7 +61,7 @@ def _spelt_like(team: str) -> list[pl.Expr]:
 
 def is_another_market(cells: pl.DataFrame) -> pl.Expr:
     """Whether a row's market is named, and is no handicap."""
-    kinds = (lowered(cells, name).str.contains(_HANDICAP) for name in ("market", "bet_type"))
+    kinds = (lowered(cells, name).str.contains(HANDICAP) for name in ("market", "bet_type"))
     return lowered(cells, "market").is_not_null() & ~pl.any_horizontal(kinds).fill_null(False)
 
 

@@ -136,7 +136,7 @@ _PHRASES = {
     r"\bto win\b": "potential profit",
     r"\bexpected value\b": "ev",
     r"\beach[ -]?way\b|\be/?w\b": "eachway",
-    r"\bo ?/ ?u\b|^ou$|\bover[ /]under\b": "side",
+    r"\bo ?/ ?u\b|^ou$|\b(over[ /]+under|higher[ /]+lower|more[ /]+less)\b": "side",
     r"\bhong kong\b": "hk",
     r"\bmoney line\b": "moneyline",
     r"\b(kick|tip)[ -]off\b": "kickoff",

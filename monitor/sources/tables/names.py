@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from monitor.pick_words import AT_A_PRICE, HANDICAP, HIGHER, LOWER, OVER, UNDER, WAYS
+
 BACKS_NO = r"(?i)(^|[ _:-])no$"
 LAY_MARK = r"(?i)^lay(:? +|$)"
 FIXTURE = r"(?i)\S\s+(vs?\.?|x|@|at|-|–)\s+\S"
@@ -11,7 +13,7 @@ FIXTURE = r"(?i)\S\s+(vs?\.?|x|@|at|-|–)\s+\S"
 _MARKETS = (
     {"home": "h|1|home win", "draw": "d|x|tie|the draw", "away": "a|2|away win"},
     {"yes": "y|true|buy yes|buy_yes", "no": "n|false|buy no|buy_no"},
-    {"over": "o", "under": "u"},
+    {"over": f"{OVER}|{HIGHER}", "under": f"{UNDER}|{LOWER}"},
     {"up": "", "down": ""},
 )
 _SPELLINGS = {
@@ -22,7 +24,7 @@ _SPELLINGS = {
     if word
 }
 MARKET_OF = {outcome: at for at, market in enumerate(_MARKETS) for outcome in market}
-_NOT_OUTRIGHT = r"(?i)handicap|spread|\bah\b|no bet|dnb|double|half|place|line$|each"
+_NOT_OUTRIGHT = rf"(?i){HANDICAP}|no bet|dnb|double|half|place|line$|each"
 
 # The words that name an outcome in a header.
 OUTCOMES = {outcome: outcome for outcome in MARKET_OF} | {"h": "home", "d": "draw", "a": "away"}
@@ -44,9 +46,8 @@ def with_names(cells: pl.DataFrame) -> pl.DataFrame:
     if has >= {"selection", "pick_side"}:
         pick, side = pl.col("selection"), pl.col("pick_side")
         words = pick.str.to_lowercase().str.split(" ")
-        is_new = side.str.contains(r"(?i)(over|under|yes|no|^o|^u)$") & ~words.list.contains(
-            side.str.to_lowercase()
-        )
+        is_new = side.str.contains(rf"(?i)(over|under|yes|no|^({WAYS}))$")
+        is_new &= ~words.list.contains(side.str.to_lowercase())
         made["selection"] = pl.coalesce(pl.when(is_new).then(pick + " " + side), pick, side)
     return cells.with_columns(**made) if made else cells
 
@@ -74,8 +75,9 @@ def outcome_of(cells: pl.DataFrame, name: pl.Expr) -> pl.Expr:
 
 
 def pick_of(cells: pl.DataFrame) -> pl.Expr:
-    bare = r"^.+ (yes|no|over|under)$|^(over|under)[ _]?[\d.]+$|^(.+) (?:ml|moneyline|to win)$"
-    return outcome_of(cells, lowered(cells, "selection").str.replace(bare, "$1$2$3"))
+    bare = rf"^.+ (yes|no|over|under)$|^({WAYS})[ _]?[\d.]+$|^(.+) (?:ml|moneyline|to win)$"
+    pick = lowered(cells, "selection").str.replace(AT_A_PRICE, "")
+    return outcome_of(cells, pick.str.replace(bare, "$1$2$3"))
 
 
 def has_line(cells: pl.DataFrame) -> pl.Expr:

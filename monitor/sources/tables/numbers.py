@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import polars as pl
 
+from monitor.pick_words import WAYS, split_price
 from monitor.sources.tables.fields import SIGNS, currency_in
 from monitor.sources.tables.vocabulary import by_value
 
@@ -22,7 +23,6 @@ FORMATS = {
     "cents": "prices in cents, where 40 pays 100",
 }
 CONTRACT_FORMATS = {"probability": 1, "cents": 100}  # With what one contract pays.
-PRICE_AFTER_LINE = r" \(?([-+]\d{3})\)?$"
 MAX_ODDS = 1e6
 _TWO_WAYS = r"[1-9]\d{0,2}[.,]\d{3}"
 # Beside an amount, where they can mean nothing else, these name a currency in any case.
@@ -161,9 +161,11 @@ def place_terms(text: str) -> float | None:
 
 
 def handicap(text: str) -> float | None:
-    """-0.5, +1, "pk", "o2.5", "Jets +2.5 (-110)", or a split line such as "-0.5/1" or "0, +0.5"."""
-    text = re.sub(PRICE_AFTER_LINE, "", _ascii(text)).lower()
-    text = re.sub(r"^(over|under|o|u|ah)(?![a-z])\s*|^[a-z\d .]*[a-z.] (?=[-+]\d|pk$)", "", text)
+    """-0.5, +1, "pk", "o2.5", "25+", "Jets +2.5 (-110)", or a split line such as "-0.5/1"."""
+    text = _ascii(split_price(text)[0].replace("½", ".5")).lower()
+    text = re.sub(rf"^({WAYS}|ah)(?![a-z])(\.? )?\s*|^[a-z\d .]*[a-z.] (?=[-+]\d|pk$)", "", text)
+    if milestone := re.fullmatch(r"([0-9]+)\+", text):
+        return int(milestone[1]) - 0.5
     if text in ("pk", "pick", "level", "scratch"):
         return 0.0
     parts = [text] if re.fullmatch(r"[-+]?\d+,\d+", text) else re.split(r"\s*[/,]\s*", text)

@@ -54,6 +54,8 @@ class Units:
     models_at_close: list[str] = field(default_factory=list)  # Whose odds are the close itself.
     # The fields that have a column for each outcome, with whether those are for a handicap.
     by_pick: dict[str, bool] = field(default_factory=dict)
+    # The fields that share their cells with another, with how `priced_lines` divides those.
+    parts: dict[str, str] = field(default_factory=dict)
     first_day: str | None = None  # Dates without a year fall in the year that starts then.
     models_with_own_fair: list[str] = field(default_factory=list)  # Whose fair odds are no close.
     dollars_are_usd: bool = False  # A bare $ names no currency, unless it is beside another.

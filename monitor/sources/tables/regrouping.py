@@ -5,9 +5,10 @@ import re
 import polars as pl
 
 from monitor.settings.files import FileOptions
+from monitor.sources.tables import priced_lines
 from monitor.sources.tables.fields import CLOCK, TIMES, currency_in, key, names_bsp
 from monitor.sources.tables.names import LAY_MARK, lowered, picked, with_names
-from monitor.sources.tables.numbers import PRICE_AFTER_LINE, currency_of
+from monitor.sources.tables.numbers import currency_of
 from monitor.sources.tables.plan import Plan
 from monitor.sources.tables.shared_chunk import of_the_file
 from monitor.sources.tables.times import with_clock
@@ -24,6 +25,12 @@ _HAS_TIME = r"[T ](0?[1-9]|[12]\d):\d\d|[T ]0?0:([1-5]\d|0[1-9])|^\d{9,}"
 
 
 def regroup(cells: pl.DataFrame, plan: Plan, options: FileOptions) -> pl.DataFrame:
+    if plan.units.parts:
+        picks = cells.get_column("pick_side", default=cells.get_column("selection", default=None))
+        cells = cells.with_columns(
+            priced_lines.part(cells[name], name, way, picks)
+            for name, way in plan.units.parts.items()
+        )
     present, moved = set(cells.columns), _times(cells)
 
     def fill(name: str, default: pl.Series) -> None:
@@ -71,11 +78,6 @@ def regroup(cells: pl.DataFrame, plan: Plan, options: FileOptions) -> pl.DataFra
         fill("free_bet", free.cast(pl.String).set(~free, None))
     if "stake" in worded and of_the_file(cells, _IN_SHARES_OF_THE_BANK):
         moved |= {name: cells[name].str.strip_suffix("%") for name in worded}
-    if (
-        "closing_line" in present
-        and (prices := cells["closing_line"].str.extract(PRICE_AFTER_LINE)).count()
-    ):
-        fill("closing_odds", prices)
     if "spare_odds" in present:
         moved["odds"] = cells["odds"].set(cells["odds"].str.contains(PLACEHOLDER), None)
         fill("odds", cells["spare_odds"])

@@ -28,6 +28,37 @@ LOGS = {
         f"date,coeff,P_L\n{D},2.5,30\n{D},1.8,-20\n{D},3,-20",
         {"stake": [20, 20, 20], "odds": [2.5, 1.8, 3]},
     ),
+    "a line and its price in the pick, and in the close": (
+        f"date,pick,stake,result,close\n{D},Ash -0.5 @ 2.2,10,W,-0.75 @ 1.9\n{D},Elm @ 3.5,10,L,3.25\n"
+        f"{D},Over 2.5 @ 1.8,10,L,3 @ 2.05\n{D},Under 2.5 @ 1.8,10,L,2.25",
+        {
+            "odds": [2.2, 3.5, 1.8, 1.8],
+            "closing_odds": [1.9, 3.25, 2.05, None],
+            "closing_line": [-0.75, None, 3, None],
+        },
+    ),
+    "lines and American prices, among moneylines": (
+        f"date,pick,odds,stake,result,closing line\n{D},Ash,-3.5 (+120),10,W,-4 -125\n"
+        f"{D},Elm,+150,10,L,+100\n{D},Over,o45.5-125,10,L,47\n{D},Oak,+7/-200,10,L,6.5",
+        {
+            "odds": [2.2, 2.5, 1.8, 1.5],
+            "line": [-3.5, None, 45.5, 7],
+            "closing_odds": [1.8, 2, None, None],
+            "closing_line": [-4, None, 47, 6.5],
+        },
+    ),
+    "a price after the handicap": (
+        f"date,pick,handicap,stake,result\n{D},Ash,-0.5 @ 2.2,10,W\n{D},Elm,0/0.5 @ 1.85,10,L",
+        {"odds": [2.2, 1.85], "line": [-0.5, 0.25]},
+    ),
+    "one price written in two ways": (
+        f"date,pick,odds,stake,result\n{D},Ash,2.5 (+150),10,W\n{D},Elm,1.8 (-125),10,L",
+        {"odds": [2.5, 1.8], "line": None},
+    ),
+    "higher or lower, under any header": (
+        f"date,pick,call,line,odds,stake,result\n{D},Al One,Higher,24.5,1.8,10,W\n{D},Bo Two,Lower,5.5,1.8,10,L",
+        {"selection": ["Al One Higher", "Bo Two Lower"], "line": [24.5, 5.5]},
+    ),
     "prices in cents": (
         f"date,price,stake,result,pnl,closing_price\n{D},20,10,won,40,25\n{D},50,30,lost,-30,40",
         {"odds": [5, 2], "closing_odds": [4, 2.5], "fair_odds": [4, 2.5]},

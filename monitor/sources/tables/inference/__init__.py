@@ -20,6 +20,7 @@ from monitor.sources.tables.inference import (
     labels,
     money,
     outcomes,
+    two_in_one,
     winnings,
 )
 from monitor.sources.tables.inference.missing import no_column
@@ -38,6 +39,7 @@ def infer(plan: Plan, sample: Sample, now: datetime) -> Plan:
     dates.choose(sample, now)
     labels.choose(sample)
     if sample.kind == "bets":
+        parts = two_in_one.split(sample)
         shares = outcomes.choose(sample)
         added = by_pick.add_columns(sample)
         with np.errstate(all="ignore"):
@@ -47,6 +49,7 @@ def infer(plan: Plan, sample: Sample, now: datetime) -> Plan:
             closes.choose(sample, wagers, now)
             home_lines.choose(sample, wagers)
         by_pick.resolve(sample, added)
+        two_in_one.resolve(sample, parts)
         closes.refuse_unread_lines(sample)
     else:
         closes.choose_without_bets(sample)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 import numpy as np
 
+from monitor.pick_words import WAYS
 from monitor.sources.tables import numbers
 from monitor.sources.tables.arithmetic import Wagers
 from monitor.sources.tables.inference import formats, model_prices
@@ -96,7 +97,7 @@ def _total(sample: Sample) -> None:
     if not closing or "line" in sample.positions or sample.is_pinned("line"):
         return
     pick = sample.positions.get("pick_side", sample.positions.get("selection"))
-    if pick is None or sample.share(pick, r"^(over|under|o|u)$") < 0.9:
+    if pick is None or sample.share(pick, f"^({WAYS})$") < 0.9:
         return
     for at in sample.free():
         named = sample.terms(at) - {"bet", "taken", "pick", "my"} == {"total"}

@@ -54,6 +54,10 @@ class Column:
             self._shares[test] = float(*outcomes) if len(outcomes) == 1 else self.share(search)
         return self._shares[test]
 
+    def holds(self, pattern: str) -> bool:
+        """Whether any cell holds a pattern that does not tell one digit from another."""
+        return any(map(_compiled(pattern)[0], (x[:_MOST_LETTERS] for x in self._shapes)))
+
     def numbers(self, limit: float, read: Callable[[str], float | None]) -> Floats:
         """Each cell by `read`, but for plain numbers under `limit`, which are quicker to cast."""
         if self._cast is not None and not (abs(self._cast) >= limit).any():

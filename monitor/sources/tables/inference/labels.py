@@ -4,7 +4,9 @@ from functools import partial
 
 import polars as pl
 
+from monitor.pick_words import WAYS
 from monitor.sources.tables.fields import NUMBERS, SCHEMA_TEXT, key
+from monitor.sources.tables.header_words import UNKNOWN
 from monitor.sources.tables.inference.sample import Sample, either
 from monitor.sources.tables.multiples import MULTIPLE
 from monitor.sources.tables.names import FIXTURE, LAY_MARK, lowered
@@ -12,7 +14,7 @@ from monitor.sources.tables.proposals import USUAL
 from monitor.sources.tables.questions import Choice, UnclearFile
 from monitor.sources.tables.vocabulary import read_flag, read_word
 
-_QUALIFIER = r"^(buy[ _]?)?(over|under|yes|no|o|u)$"
+_QUALIFIER = rf"^(buy[ _]?)?({WAYS}|yes|no)$"
 
 
 def choose(sample: Sample) -> None:
@@ -125,13 +127,25 @@ def _selection(sample: Sample) -> None:
         and not sample.is_pinned("selection")
     ):
         del sample.positions["selection"]
-    sides = [at for at in sides if at != named]
+    sides = [at for at in sides if at != named] or _unheaded_ways(sample, named)
     if not sides or sample.is_pinned("selection"):
         return
     if named is None or is_weak or not sample.values(named):
         sample.positions["selection"] = sides[0]
     elif sample.share(sides[0], _QUALIFIER):
         sample.positions["pick_side"] = sides[0]
+
+
+def _unheaded_ways(sample: Sample, named: int | None) -> list[int]:
+    """Under a header such as "Call", a column of overs and unders may complete a pick's name."""
+    if named is not None and sample.share(named, rf"\b({WAYS})(\b|\d)") > 0.1:
+        return []
+    return [
+        at
+        for at in sample.free()
+        if sample.terms(at) <= {UNKNOWN, "type", "bet", "pick", "line", "total", "over", "under"}
+        and sample.share(at, f"^({WAYS})$") > 0.9
+    ]
 
 
 def _event(sample: Sample, home: int | None, away: int | None) -> None:

@@ -68,16 +68,38 @@ class Sample:
 
     def add_column(self, name: str, cells: pl.Series) -> int:
         """Offer a column that is made from others, a little less readily than a real one."""
-        at = len(self.header)
-        self.header.append(name)
-        self._columns[at] = Column(name, cells.to_list())
-        proposals = dict(self._proposals[self.kind])
+        at = self._append(name, cells)
         for field, score in meanings(name, self.kind).items():
-            if field in (*ODDS, "model_prob") and not self.is_pinned(field):
-                scores = {**proposals.get(field, {}), at: min(score, USUAL - 15) - 3}
-                proposals[field] = dict(sorted(scores.items(), key=lambda each: -each[1]))
-        self._proposals[self.kind] = proposals
+            if field in (*ODDS, "model_prob"):
+                self.offer(at, field, min(score, USUAL - 15) - 3)
         return at
+
+    def add_part(self, at: int, cells: pl.Series) -> int:
+        """Add a column that holds a part of each cell of another, and is offered for nothing."""
+        added = self._append(self.header[at], cells)
+        self._ignored.add(added)
+        return added
+
+    def _append(self, name: str, cells: pl.Series) -> int:
+        self._columns[len(self.header)] = Column(name, cells.to_list())
+        self.header.append(name)
+        return len(self.header) - 1
+
+    def offer(self, at: int, field: str, score: float) -> None:
+        """Make a column a candidate, unless the settings have chosen another."""
+        if score == PINNED or not self.is_pinned(field):
+            proposals = self._proposals[self.kind]
+            scores = {**proposals.get(field, {}), at: score}
+            ranked = dict(sorted(scores.items(), key=lambda each: -each[1]))
+            self._proposals[self.kind] = {**proposals, field: ranked}
+
+    def withdraw(self, at: int) -> None:
+        """Leave a column out of every later choice."""
+        self._ignored.add(at)
+        self._proposals[self.kind] = {
+            field: {other: score for other, score in found.items() if other != at}
+            for field, found in self._proposals[self.kind].items()
+        }
 
     def free(self) -> list[int]:
         """The columns that have no field yet, and that the settings leave to us."""
@@ -156,6 +178,9 @@ class Sample:
     def share(self, at: int, test: str | Callable[[str], object]) -> float:
         """The share of a column's filled cells that pass a test or hold a pattern."""
         return self._column(at).share(test)
+
+    def holds(self, at: int, pattern: str) -> bool:
+        return self._column(at).holds(pattern)
 
     def rows_where(self, at: int | None, test: Callable[[str], object]) -> np.ndarray:
         """Which rows have a cell in this column that passes a test."""

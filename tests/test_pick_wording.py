@@ -1,0 +1,106 @@
+"""However a total or a handicap is worded, it is the same bet and gets the same close."""
+
+import pytest
+
+from tests.harness import bet
+from tests.test_bet_kinds import scored, values
+
+GAME = {"event": "Ash v Elm", "starts_at": "2024-03-02 15:00", "odds": 2.2}
+AL = {"player": "Al One"}
+
+
+def closes(market, chances, **cells):
+    """Fair closes, for each selection and its line."""
+    return [
+        {**GAME, "odds": "", "market": market, "selection": name, "line": line, **cells}
+        | {"closing_odds": 1 / chance, "source": "pinnacle"}
+        for (name, line), chance in chances.items()
+    ]
+
+
+def clv(desk, picks, fed=(), **shared):
+    bets = [bet(**GAME | shared | {"model": f"m{n}"} | pick) for n, pick in enumerate(picks)]
+    fed = [{name: cell for name, cell in row.items() if name != "odds"} for row in fed]
+    return values(scored(desk, bets, fed))
+
+
+def named(*selections, **cells):
+    return [{"selection": selection, **cells} for selection in selections]
+
+
+def test_a_games_total_meets_its_close_in_any_wording(desk):
+    overs = named("Ov 8.5", "Ovr. 8.5", "Ov8.5", "8.5 Over", "Über 8,5", "Mais de 8,5")
+    overs += named("Over 8,5", "More than 8.5 runs", "Over 8.5 @ 2.2", "**Over 8.5**", "o8.5-110")
+    overs += named("Higher", "Ov", line=8.5)
+    unders = named("Un 8.5", "Und 8.5", "Below 8.5", "Moins de 8,5", "Under 8.5 (2.20)")
+    unders += named("Lower", "Less", line=8.5)
+    fed = closes("totals", {("Over", 8.5): 0.6, ("Under", 8.5): 0.4})
+    # 0.6 × 2.2 − 1, and 0.4 × 2.2 − 1.
+    assert clv(desk, overs + unders, fed) == [0.32] * len(overs) + [-0.12] * len(unders)
+
+
+def test_25_or_more_is_over_24_and_a_half(desk):
+    overs = named("Al One 25+ Points", "Al One To Score 25+ Points", "Al One 25 or more points")
+    overs += named("25+ Points", "At least 25 points", **AL)
+    overs += named("Al One 25+", "Al One Higher 24.5", market="Points")
+    overs += named("Al One 25+ Points", market="Player Props")
+    overs += named("Al One", market="To Score 25+ Points") + named("Yes", market="25+ Points", **AL)
+    overs += named("Over", market="Points", line="25+", **AL)
+    unders = named("No", market="25+ Points", **AL) + named("Al One 24 or fewer points")
+    unders += named("Al One Lower", market="Points", line=24.5)
+    fed = closes("player_points", {("Over", 24.5): 0.6, ("Under", 24.5): 0.4}, **AL)
+    assert clv(desk, overs + unders, fed) == [0.32] * len(overs) + [-0.12] * len(unders)
+
+
+def test_a_handicap_in_games_never_takes_the_close_of_one_in_sets(desk):
+    games = named("Ash -1.5", market="Games Hcp") + named("Ash -1.5", market="Game Spread")
+    games += named("Ash -1.5 Games", "Ash -1.5 Games Hcp", "Ash -1.5 games vs Elm @ 2.2")
+    games += named("Ash -1.5 (games)", market="Handicap")
+    sets = named("Ash -1.5 Sets") + named("Ash -1.5 sets", market="Sets Handicap")
+    fed = closes("Games Handicap", {("Ash", -1.5): 0.6, ("Elm", 1.5): 0.4})
+    fed += closes("Set Handicap", {("Ash", -1.5): 0.4, ("Elm", 1.5): 0.6})
+    assert clv(desk, games + sets, fed) == [0.32] * len(games) + [-0.12] * len(sets)
+
+
+def test_a_handicap_may_have_its_market_and_its_price_beside_it(desk):
+    picks = named("Ash -0.5 @ 2.2", "Ash AH -0.5", "Ash -0,5", "Ash -0.5 goals", "Ash -0.5 2.20")
+    picks += named("Ash -0.5", market="Asian Hcp")
+    half = named("Ash -0.5 1st half")
+    fed = closes("spreads", {("Ash", -0.5): 0.6, ("Elm", 0.5): 0.4})
+    fed += closes("spreads", {("Ash", -0.5): 0.4, ("Elm", 0.5): 0.6}, period="1H")
+    assert clv(desk, picks + half, fed) == [0.32] * len(picks) + [-0.12]
+
+
+@pytest.mark.parametrize(
+    ("market", "outcomes"),
+    [
+        ("Win", ("One More", "Aim Higher", "Higher")),
+        ("Winning margin", ("Ash 13+", "Ash 1-12", "Elm")),
+        ("Total goals", ("4+ goals", "2-3 goals", "0-1 goals")),
+        ("Total goals", ("More than 2", "Exactly 2", "Less than 2")),
+    ],
+)
+def test_names_and_bands_that_look_like_totals_stay_in_their_book(desk, market, outcomes):
+    fed = closes(market, dict(zip(((x, "") for x in outcomes), (0.5, 0.3, 0.2), strict=True)))
+    assert clv(desk, named(*outcomes, market=market), fed) == [0.1, -0.34, -0.56]
+
+
+EVEN = {"sport": "NBA", "closing_odds": 1.9, "closing_others": 1.9, "fair_odds": ""}
+
+
+def test_a_moved_line_is_valued_alike_in_any_wording(desk):
+    picks = named("Al One Over 19.5", "Al One 20+", "Al One More than 19.5", market="Points")
+    usual, *others = clv(desk, picks, closing_line=21.5, **EVEN)
+    assert usual.expected > 0.2  # At the closing line it would be 0.1.
+    assert others == [usual.expected] * 2
+
+
+def test_a_milestone_beside_the_same_whole_closing_line_has_not_moved(desk):
+    assert clv(desk, named("Al One 25+ Points"), line=25, closing_line=25, **EVEN) == [0.1]
+
+
+def test_a_close_at_a_line_is_not_used_for_a_bet_whose_line_or_way_is_unknown(desk):
+    picks = named("Al One tops 19.5", market="Points") + named("Al One", market="Points", line=19.5)
+    picks += named("Ash", market="Total", line=19.5)
+    found = clv(desk, picks, closing_line=21.5, **EVEN)
+    assert found == ["line_unknown", "line_moved", "line_moved"]
