@@ -31,7 +31,8 @@ def named(*selections, **cells):
 def test_a_games_total_meets_its_close_in_any_wording(desk):
     overs = named("Ov 8.5", "Ovr. 8.5", "Ov8.5", "8.5 Over", "Über 8,5", "Mais de 8,5")
     overs += named("Over 8,5", "More than 8.5 runs", "Over 8.5 @ 2.2", "**Over 8.5**", "o8.5-110")
-    overs += named("Higher", "Ov", line=8.5)
+    overs += named("Higher", "Ov", line=8.5) + named("over_8.5", "OVER_8_5")
+    overs += named("", "Yes", market="Over 8.5") + named("No", market="Under 8.5 Runs")
     unders = named("Un 8.5", "Und 8.5", "Below 8.5", "Moins de 8,5", "Under 8.5 (2.20)")
     unders += named("Lower", "Less", line=8.5)
     fed = closes("totals", {("Over", 8.5): 0.6, ("Under", 8.5): 0.4})

@@ -11,11 +11,13 @@ import polars as pl
 
 from monitor.columns import BETS, complete
 from monitor.pick_words import HANDICAP, HIGHER, LOWER, OVER, WAYS, split_price
+from monitor.scoring.market_names import TOTALS
 
 # A quick test that passes over the usual wordings.
-UNUSUAL_MARKET = r"(?i)[0-9](\+| or (more|fewer|less))|at least [0-9]"
+_MILESTONES = r"(?i)[0-9](\+| or (more|fewer|less))|at least [0-9]"
+UNUSUAL_MARKET = rf"{_MILESTONES}|^(over|under)[ _][0-9]"
 UNUSUAL_PICK = (
-    rf"{UNUSUAL_MARKET}|\b(ovr?|und?|über|unter|{HIGHER}|{LOWER})(\b|[0-9])|{HANDICAP}|\*\*"
+    rf"{_MILESTONES}|(over|under)_[0-9]|\b(ovr?|und?|über|unter|{HIGHER}|{LOWER})(\b|[0-9])|{HANDICAP}|\*\*"
     r"|@ ?[-+]?[0-9e]|[0-9](,[0-9]|/?[-+][0-9]{3}|\)? (at )?\(?[0-9]+[.,][0-9]{2})"
     r"|[-+−][0-9][0-9.]*\)? [(@\p{L}0-9]|\.[27]?5 (\S+ )*(over|under|o|u)$"
 )
@@ -83,6 +85,11 @@ def _reworded(row: _Row) -> tuple[str | None, str | None]:
     pick, market = (row.selection or "").replace("**", "").strip(), row.market or ""
     if len(pick) > 200 or len(market) > 200:
         return None, None
+    pick = _spaced(pick)
+    if pick.lower() in ("", "yes", "no") and (found := _WAY_FIRST(_spaced(market))):
+        is_over = (_way(found) == "over") != (pick.lower() == "no")
+        parts = found["whose"], "over" if is_over else "under", found["line"], found["counted"]
+        return " ".join(filter(None, parts)), TOTALS
     pick = _DECIMAL_COMMA.sub(r"\1.\2", split_price(pick)[0].replace("−", "-").replace("½", ".5"))
     if not (_IS_NO_TOTAL(pick) or _IS_NO_TOTAL(market)):
         if total := _total(pick, row):
@@ -94,6 +101,13 @@ def _reworded(row: _Row) -> tuple[str | None, str | None]:
                 way = _milestone(found, row, is_against=pick.lower() == "no")
                 return f"{whose} {way}".strip(), found["counted"]
     return _handicap(pick, market) or (pick or None, None)
+
+
+def _spaced(text: str) -> str:
+    """A program's "over_2_5" as "over 2.5". Its "over_25" could be either line, and is left."""
+    if not re.search(r"(?i)(over|under)_(?![0-9]5(?![\d_.]))\d", text):
+        return text
+    return re.sub(r"(?<=\d)_(?=[27]?5(?!\d))", ".", text).replace("_", " ")
 
 
 def _without_milestone(market: str) -> str | None:

@@ -23,6 +23,10 @@ IN_FUTURE = "is in the future"
 
 _SETTING = "in a [[files]] table"
 UNKNOWN_RESULT = f"is not one of {', '.join(RESULTS)}; add the word to results {_SETTING}"
+_SALE = (
+    "is a sale, without which its purchase counts as held to the end; add a column that says how "
+    "each market ended, or give the sale as an exit_price on the purchase's row"
+)
 # A row cannot do without these. Any other cell that is unreadable is left out.
 _UNREADABLE = {
     **{name: "is not an amount" for name in MONEY if name != "to_win"},
@@ -89,6 +93,9 @@ class Checks:
                 broken = pl.lit(filled & self._values[name].is_null())
                 if name == "result":  # The profit may say all that matters.
                     broken &= self._reported().fill_null(0) == 0
+                if name == "side":
+                    sold = pl.lit(self._cells[name].str.contains("(?i)^s(ell|old)$"))
+                    yield Rule(broken & sold, name, _SALE)
                 yield Rule(broken, name, complaint)
 
     def _bet_rules(self) -> Iterator[Rule]:
@@ -98,6 +105,9 @@ class Checks:
         yield Rule(pl.all_horizontal(pl.col(times).is_null()), times[0], "is not a date or time")
         is_free = self._col("free_bet").fill_null(False)
         yield Rule((stake < MIN_STAKE) & ~(is_free & (stake == 0)), "stake", "is not above zero")
+        if "free_bet" in self._has:
+            unpaid = (stake == 0) & (result == "won") & (reported.fill_null(0) == 0)
+            yield Rule(unpaid, "stake", "says nothing of what this free bet won; give its profit")
         bad_odds = (odds < MIN_ODDS).fill_null(True)
         if "at_close" in self._has:  # A starting price is not known before the race.
             unpriced = odds.is_null() & pl.col("at_close").fill_null(False)
@@ -118,7 +128,7 @@ class Checks:
         needs_profit = result.is_in(["cashed_out", "settled"])
         yield Rule(needs_profit & reported.is_null(), "result", "needs a profit beside it")
         if self._has & {"profit", "net_profit"}:
-            unsigned = (result == "lost") & (reported == stake) & ~is_lay
+            unsigned = (result == "lost") & (reported == stake) & (stake > 0) & ~is_lay
             yield Rule(unsigned, "result", "has the stake as its profit; write a loss with a minus")
             gained = (result == "lost") & (reported > 0)
             if self._values.select(gained.any()).item():
@@ -128,6 +138,8 @@ class Checks:
             risk = pl.when(is_lay).then(stake * (odds - 1)).otherwise(stake)
             all_lost = (result == "won") & (reported < 0) & (reported <= -0.999 * risk)
             yield Rule(all_lost, "result", "is a win, yet the whole stake was lost")
+            void_lost = (result == "void") & (reported < 0) & (reported <= -0.999 * risk)
+            yield Rule(void_lost, "result", "is void, yet the whole stake was lost")
             yield Rule(
                 (result == "push") & (reported != 0), "result", "is a push, yet has a profit"
             )

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from monitor.columns import TAG
 from monitor.each_way import is_each_way
 from monitor.sources.tables.fields import CLOSING_ODDS
 from monitor.sources.tables.handicaps import as_the_picks
@@ -15,6 +16,7 @@ from monitor.sources.tables.vocabulary import by_value, says_free
 
 PROFITS = ("profit", "net_profit")
 _LIVE = r"(?i)\b(live|in.?play|in.?running|ao vivo|en vivo)\b"
+_FREE_BET = r"(?i)\b(free.?(bet|play)|bonus.?bet|snr)\b"
 _FINISHES = ["first", "behind", "unplaced"]
 _CHANCES = ("model_prob", "exit_price")
 
@@ -32,7 +34,24 @@ def in_our_terms(values: pl.DataFrame, cells: pl.DataFrame, plan: Plan) -> pl.Da
         values = _finish(values)
     if not words.isdisjoint(("placed", "struck")):
         values = _result(values, plan)
-    return _lays_by_runner(values, cells, plan)
+    return _lays_by_runner(_unstaked_free_bets(values, plan), cells, plan)
+
+
+def _unstaked_free_bets(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
+    """A free bet may be logged at a stake of zero, and be known by the file's habit or a note."""
+    unstaked = values["stake"] == 0
+    if not unstaked.any():
+        return values
+    is_free = pl.lit(False)
+    if plan.units.zero_stake_is_free:
+        ended = [pl.col(name) > 0 for name in (*PROFITS, "return") if name in values]
+        ended += [pl.col("result").is_in(["won", "lost"])] if "result" in values else []
+        is_free = pl.any_horizontal(is_free, *ended)
+    for name in values.columns:
+        if name.startswith(TAG):
+            is_free |= pl.col(name).str.contains(_FREE_BET)
+    free = values.with_columns(free=is_free & unstaked)["free"].fill_null(False)
+    return _filled(values, "free_bet", pl.when(free).then(True)) if free.any() else values
 
 
 def _lays_by_runner(values: pl.DataFrame, cells: pl.DataFrame, plan: Plan) -> pl.DataFrame:
@@ -152,8 +171,6 @@ def _kinds(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     if plan.units.stake_is_each_part:
         parts = pl.when(is_each_way(values)).then(2).otherwise(1)
         values = values.with_columns(pl.col("stake") * parts)
-    if plan.units.all_lays:
-        values = _filled(values, "side", pl.lit("lay"))
     if "is_multiple" in values:
         kind = pl.col("bet_type") if "bet_type" in values else pl.lit(None, pl.String)
         both = pl.concat_str(kind, pl.lit("multiple"), separator=" ", ignore_nulls=True)

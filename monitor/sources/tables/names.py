@@ -6,7 +6,7 @@ import polars as pl
 
 from monitor.pick_words import AT_A_PRICE, HANDICAP, HIGHER, LOWER, OVER, UNDER, WAYS
 
-BACKS_NO = r"(?i)(^|[ _:-])no$"
+BACKS_NO = r"(?i)(^|[ _:-])no$|^no ?([(:]|[-–] \D)"
 LAY_MARK = r"(?i)^lay(:? +|$)"
 FIXTURE = r"(?i)\S\s+(vs?\.?|x|@|at|-|–)\s+\S"
 # Outcomes that exclude one another, and the other ways to write each.
@@ -24,6 +24,7 @@ _SPELLINGS = {
     if word
 }
 MARKET_OF = {outcome: at for at, market in enumerate(_MARKETS) for outcome in market}
+_WAY_AND_LINE = rf"(?i)\b({WAYS})\.? ?\d"
 _NOT_OUTRIGHT = rf"(?i){HANDICAP}|no bet|dnb|double|half|place|line$|each"
 
 # The words that name an outcome in a header.
@@ -47,6 +48,7 @@ def with_names(cells: pl.DataFrame) -> pl.DataFrame:
         pick, side = pl.col("selection"), pl.col("pick_side")
         words = pick.str.to_lowercase().str.split(" ")
         is_new = side.str.contains(rf"(?i)(over|under|yes|no|^({WAYS}))$")
+        is_new &= ~(pick.str.contains(_WAY_AND_LINE) & side.str.contains(f"(?i)^({WAYS})$"))
         is_new &= ~words.list.contains(side.str.to_lowercase())
         made["selection"] = pl.coalesce(pl.when(is_new).then(pick + " " + side), pick, side)
     return cells.with_columns(**made) if made else cells

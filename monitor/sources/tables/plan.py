@@ -50,6 +50,7 @@ class Units:
     stake_is_each_part: bool = False  # An each-way bet costs twice its stake, as in "5 each way".
     to_win_has_stake: bool = False  # What a bet would pay includes its stake.
     zero_stake_is_no_bet: bool = False  # Even beside a result.
+    zero_stake_is_free: bool = False  # The stake is the cash that was risked.
     blank_stake_is_no_bet: bool = False
     models_at_close: list[str] = field(default_factory=list)  # Whose odds are the close itself.
     # The fields that have a column for each outcome, with whether those are for a handicap.

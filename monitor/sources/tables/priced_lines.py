@@ -4,13 +4,15 @@ import re
 
 import polars as pl
 
-from monitor.pick_words import WAYS, split_price
+from monitor.pick_words import HIGHER, LOWER, OVER, UNDER, WAYS, split_price
 from monitor.sources.tables import numbers
 from monitor.sources.tables.vocabulary import by_value
 
 # How a column is divided. In the first, a figure by itself is never a price. In the others it is
 # told by its look, beside prices of that kind.
 AFTER, AMERICAN, DECIMAL = "after", "american", "decimal"
+WAY = "way"  # The part is the "o" of "o24.5".
+STARTS_WITH_A_WAY = rf"(?i)^({WAYS})\.? ?\d"
 
 is_american = re.compile(r"[-+−][0-9]{3,5}(\.0)?").fullmatch
 _IS_UNSIGNED = re.compile(r"[0-9]+([.,][0-9]+)?").fullmatch
@@ -22,15 +24,23 @@ _LONGEST_TOTAL_PRICE = 5
 def line_and_price(text: str) -> tuple[str | None, str | None]:
     """A cell's two parts, if it has a price after something else. "2.5 (+150)" is a price twice."""
     rest, price = split_price(text)
-    if not price or (line := _line(rest)) is None:
-        return None, price
-    as_odds = numbers.odds(price, None, lambda _: "american", lambda _: ".") or 0
-    is_twice = _IS_UNSIGNED(rest) and "@" not in text and abs(as_odds - line) < 0.006
-    return None if is_twice else rest, price
+    if not price:
+        return None, None
+    first, second = (
+        numbers.odds(each, None, lambda _: "american", lambda _: ".") or 0 for each in (rest, price)
+    )
+    if (first > 1 and rest[0] != "+") or is_american(rest):
+        if "@" not in text and abs(first - second) < 0.011:
+            return None, price
+        if _line(rest) is None:  # Either of two prices could be the pick's.
+            return None, None
+    return None if _line(rest) is None else rest, price
 
 
 def part(cells: pl.Series, field: str, way: str, picks: pl.Series | None) -> pl.Series:
     """The lines or the prices, whichever the field holds, of a column that may have both."""
+    if way == WAY:
+        return way_of(cells)
     is_close = field.startswith("closing")
 
     def column(*, of_totals: bool) -> pl.Series:
@@ -46,6 +56,16 @@ def part(cells: pl.Series, field: str, way: str, picks: pl.Series | None) -> pl.
         return column(of_totals=False)
     is_total = picks.str.contains(_TOTAL).fill_null(False)
     return column(of_totals=True).zip_with(is_total, column(of_totals=False))
+
+
+def way_of(cells: pl.Series) -> pl.Series:
+    """Whether each pick or line says "over" or "under"."""
+
+    def read(text: str) -> str | None:
+        found = re.search(rf"(?i)\b(?:({OVER}|{HIGHER})|{UNDER}|{LOWER})(?:\.? ?\d|$)", text)
+        return found and ("over" if found[1] else "under")
+
+    return by_value(cells, read, pl.String())
 
 
 def _line(text: str) -> float | None:

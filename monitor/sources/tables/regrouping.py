@@ -8,7 +8,7 @@ from monitor.settings.files import FileOptions
 from monitor.sources.tables import priced_lines
 from monitor.sources.tables.fields import CLOCK, TIMES, currency_in, key, names_bsp
 from monitor.sources.tables.names import LAY_MARK, lowered, picked, with_names
-from monitor.sources.tables.numbers import currency_of
+from monitor.sources.tables.numbers import CONTRACT_FORMATS, EACH_WAY_STAKE, currency_of
 from monitor.sources.tables.plan import Plan
 from monitor.sources.tables.shared_chunk import of_the_file
 from monitor.sources.tables.times import with_clock
@@ -47,6 +47,10 @@ def regroup(cells: pl.DataFrame, plan: Plan, options: FileOptions) -> pl.DataFra
     for name in plan.units.lay_marks:
         fill("side", cells[name].str.extract(LAY_MARK, 0).str.slice(0, 3))
         moved[name] = cells[name].str.replace(LAY_MARK, "").replace("", None)
+    if plan.units.all_lays:
+        fill("side", pl.repeat("lay", cells.height, eager=True))
+    if "side" in present and _sales_are_lays(plan):
+        moved["side"] = moved.get("side", cells["side"]).str.replace("(?i)^sell$", "lay")
     if "league" in present:
         moved["sport"] = _sport(cells.get_column("sport", default=None), cells["league"])
     elif (
@@ -76,6 +80,8 @@ def regroup(cells: pl.DataFrame, plan: Plan, options: FileOptions) -> pl.DataFra
     if "stake" in worded and (free := cells["stake"].str.contains(_FREE)).any():
         moved["stake"] = cells["stake"].str.replace(_FREE, "").str.strip_chars()
         fill("free_bet", free.cast(pl.String).set(~free, None))
+    if "stake" in worded and (both := cells["stake"].str.contains(EACH_WAY_STAKE)).any():
+        fill("each_way", both.cast(pl.String).set(~both, None))
     if "stake" in worded and of_the_file(cells, _IN_SHARES_OF_THE_BANK):
         moved |= {name: cells[name].str.strip_suffix("%") for name in worded}
     if "spare_odds" in present:
@@ -85,6 +91,13 @@ def regroup(cells: pl.DataFrame, plan: Plan, options: FileOptions) -> pl.DataFra
     for name in plan.units.by_pick:
         cells = _by_pick(cells, name, plan)
     return cells[[name for name in cells.columns if name not in _MOVED]]
+
+
+def _sales_are_lays(plan: Plan) -> bool:
+    """Selling a contract is laying it, if each fill is settled by how its market ended."""
+    has_money = not plan.positions.keys().isdisjoint(("profit", "net_profit", "return"))
+    is_contracts = plan.units.formats.get("odds") in CONTRACT_FORMATS
+    return is_contracts and plan.units.results == "winner" and not has_money
 
 
 def _is_horse_racing(plan: Plan) -> bool:

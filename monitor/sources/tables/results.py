@@ -9,6 +9,7 @@ from monitor.sources.tables.shared_chunk import FILE
 from monitor.sources.tables.vocabulary import by_value, read_flag, read_result, read_word
 
 _NO_MONEY = ["open", "void", "not_placed", "cashed_out"]  # A status of these beats a bare 0.
+_AGAINST = r"^(lay( bet)?|l|contra|banca|sell)$"
 _FIGURES = {"-1": "lost", "-1.0": "lost", "0.5": "push"}
 
 
@@ -78,9 +79,12 @@ def _flag(text: str) -> str | None:
 
 
 def _by_winner(cells: pl.DataFrame) -> pl.Series:
-    """Won if the result names the pick, and lost if it names a rival. Handicaps are left null."""
+    """A back won if the result names the pick, and a lay if it names a rival.
 
-    answer = lowered(cells, "result").replace({"1": "yes", "1.0": "yes", "0": "no", "0.0": "no"})
+    Handicaps are left null.
+    """
+    paid = lowered(cells, "result").str.replace(r"^\$?([01])(?:00)?(?:[.,]0+)?[c¢%]?$", "$1")
+    answer = paid.replace({"1": "yes", "0": "no"})
 
     def market(name: str) -> pl.Expr:
         return pl.col(name).replace_strict(MARKET_OF, default=-1, return_dtype=pl.Int8)
@@ -98,5 +102,9 @@ def _by_winner(cells: pl.DataFrame) -> pl.Series:
         & (same & (market("pick") < 0)).any().over(FILE)
     )
     lost = comparable & ((market("pick") >= 0) | is_runner)
-    result = pl.when(comparable & same).then(pl.lit("won")).when(lost).then(pl.lit("lost"))
+    sides = (lowered(cells, name).str.contains(_AGAINST) for name in ("side", "bet_type"))
+    won = same != pl.any_horizontal(sides).fill_null(False)
+    result = pl.when((comparable & same) | lost).then(
+        pl.when(won).then(pl.lit("won")).otherwise(pl.lit("lost"))
+    )
     return frame.select(result).to_series()

@@ -96,7 +96,7 @@ def read_result(text: str, own: Mapping[str, str]) -> str | None:
         return result
     if re.fullmatch(r"(?i)\d\d?(st|nd|rd|th)", text):
         return "behind"
-    words = re.findall(r"[^\W\d_]+", text[:60])
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?i)(?<=\d) ?(u|units?|pts?)\b", "", text[:60]))
     rest = "".join(word for word in words if read_word(word, "result") != "settled")
     is_half = re.search(r"½|1/2|50 ?%", text)
     return None if is_half or not rest else read_word(rest, "result")

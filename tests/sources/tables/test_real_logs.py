@@ -10,6 +10,7 @@ import re
 import openpyxl
 import pytest
 
+from monitor.errors import SourceError
 from monitor.sources.tables import UnclearFile
 from tests.sources.tables.reading import read, utc
 
@@ -58,6 +59,110 @@ LOGS = {
     "higher or lower, under any header": (
         f"date,pick,call,line,odds,stake,result\n{D},Al One,Higher,24.5,1.8,10,W\n{D},Bo Two,Lower,5.5,1.8,10,L",
         {"selection": ["Al One Higher", "Bo Two Lower"], "line": [24.5, 5.5]},
+    ),
+    "a close that gives the other side's line and price": (
+        f"date,game,bet,odds,stake,result,close\n{D},Ash @ Elm,Ash +3.5,2,1,L,Elm -3.5 (-150)\n"
+        f"{D},Oak @ Fir,Fir -3,2,1,L,Fir -3 (-125)\n{D},Yew @ Box,Under 44,2,1,L,o44.5 (-150)",
+        {"closing_line": [3.5, -3, 44.5], "closing_odds": [None, 1.8, None]},
+    ),
+    "a close with both sides' prices": (
+        f"date,pick,odds,stake,result,close\n{D},Ash,+120,10,W,-125/+105\n{D},Elm,-125,10,L,-200",
+        {"closing_odds": [None, 1.5]},
+    ),
+    "a line that says which way": (
+        f"date,pick,line,odds,stake,result\n{D},Al One,o24.5,1.8,10,W\n{D},Bo Two,U 5.5,1.8,10,L\n"
+        f"{D},Ash,-3,1.8,10,L\n{D},Cy Three o9.5,o9.5,1.8,10,L",
+        {"selection": ["Al One over", "Bo Two under", "Ash", "Cy Three o9.5"]},
+    ),
+    "a bookmaker after the price, and units after the result": (
+        f"date,odds,units,result,close\n{D},+120 DK,1,W (+1.2u),2.10 (Pinnacle)\n{D},5/2 (3.50),2,L (-2u),3.1",
+        {"odds": [2.2, 3.5], "result": ["won", "lost"], "closing_odds": [2.1, 3.1]},
+    ),
+    "a tipster's points, to win or each way": (
+        f"date,horse,odds,stake,result,P/L\n{D},Ash,10/1,1pt EW,Won,12\n{D},Elm,8/1,0.5pt e/w,Lost,-1\n"
+        f"{D},Oak,3/1,2pts win,Lost,-2",
+        {"stake": [2, 1, 2], "bet_type": ["each way", "each way", "single"]},
+    ),
+    "lays beside the winner's name": (
+        f"date,event,selection,side,odds,stake,winner\n{D},Ash v Elm,Ash,lay,3,10,Ash\n"
+        f"{D},Oak v Fir,Oak,lay,3,10,Fir\n{D},Yew v Box,Yew,back,3,10,Yew",
+        {"result": ["lost", "won", "won"]},
+    ),
+    "lay odds beside the winner's name": (
+        f"date,event,selection,lay odds,stake,winner\n{D},Ash v Elm,Ash,3,10,Ash\n{D},Oak v Fir,Oak,3,10,Fir",
+        {"side": ["lay", "lay"], "result": ["lost", "won"]},
+    ),
+    "fills that buy and sell, beside how the market ended": (
+        f"created_time,ticker,side,action,count,yes_price,result\n{D},A,yes,buy,10,40,yes\n"
+        f"{D},A,yes,sell,10,50,yes\n{D},B,no,buy,10,20,yes\n{D},C,no,sell,10,20,yes",
+        {  # The first two make 6 − 5, which is 10 contracts sold for 10 cents more.
+            "side": ["back", "lay", "back", "lay"],
+            "stake": [4, 5, 8, 8],
+            "result": ["won", "lost", "lost", "won"],
+        },
+    ),
+    "fees on opening and on closing": (
+        "quantity,market_ticker,side,entry_price_cents,exit_price_cents,open_fees_cents,close_fees_cents,"
+        "realized_pnl_without_fees_cents,realized_pnl_with_fees_cents,open_timestamp\n"
+        f"10,A,yes,30,100,15,0,700,685,{D}\n20,B,no,70,50,20,30,-400,-450,{D}",
+        {"stake": [3, 14], "net_profit": [6.85, -4.5], "commission": [0.15, 0.5]},
+    ),
+    "a final price of YES": (
+        f"Date,Side,Entry price,Stake,Result,Final YES price\n{D},YES,0.4,10,Won,0.5\n"
+        f"{D},NO,0.5,10,Lost,0.6\n{D},NO (Elm),0.5,10,Won,0.2",
+        {"fair_odds": [2, 2.5, 1.25]},
+    ),
+    "a final price that has reached the result on some rows": (
+        f"Date,Side,Entry price,Stake,Result,Final YES price\n{D},YES,40c,10,Won,99\n"
+        f"{D},NO,50c,10,Lost,60\n{D},NO,50c,10,Won,45",
+        {"closing_odds": None, "fair_odds": None},
+    ),
+    "a final price that is the only result": (
+        f"Date,Side,Entry price,Stake,Final YES price\n{D},YES,40c,10,100\n{D},NO,50c,10,100\n"
+        f"{D},NO,50c,10,0\n{D},NO,50c,10,",
+        {"result": ["won", "lost", "won", None], "closing_odds": None},
+    ),
+    "final odds beside those taken": (
+        f"date,odds taken,stake,result,final odds\n{D},2.2,10,W,2.1\n{D},1.9,10,L,2.05",
+        {"closing_odds": [2.1, 2.05]},
+    ),
+    "final odds that may be a boost": (
+        f"date,odds,stake,result,final odds\n{D},2.2,10,W,2.4\n{D},1.9,10,L,2.05",
+        {"closing_odds": None},
+    ),
+    "late prices of YES, which the results tell from those of NO": (
+        f"date,side,price,stake,result,closing_price\n{D},no,0.5,10,won,0.05\n{D},no,0.3,10,lost,0.9\n"
+        f"{D},no,0.4,10,lost,0.8\n{D},no,0.5,10,lost,0.75",
+        {"fair_odds": [1 / 0.95, 10, 5, 4]},
+    ),
+    "how far the line moved, under the name of CLV": (
+        f"date,pick,odds,stake,close,clv line,result\n{D},Ash -0.5,2.3,10,2.1,0,W\n{D},Oak +0.25,1.9,10,2.1,0,L",
+        {"closing_line": None, "closing_odds": [2.1, 2.1]},
+    ),
+    "closes without a plus, beside odds that the profits show to be American": (
+        f"date,price,stake,pnl,close_price\n{D},120,1,-1,100\n{D},300,1,3,220",
+        {"odds": [2.2, 4], "closing_odds": [2, 3.2]},
+    ),
+    "a verdict of bet or pass": (
+        f"date,odds,stake,verdict,result\n{D},2.2,2,Bet,W\n{D},2.8,1,Pass,W\n{D},1.9,1,Bet,L",
+        {"odds": [2.2, 1.9]},
+    ),
+    "the bookmaker that was bet with, beside the one that it was compared with": (
+        f"date,odds,stake,result,reference_bookmaker,bookmaker_region,target_bookmaker\n{D},2.2,2,W,Pinnacle,uk,Coral",
+        {"venue": ["coral"]},
+    ),
+    "only the bookmaker that it was compared with": (
+        f"date,odds,stake,result,reference_bookmaker,bookmaker_region\n{D},2.2,2,W,Pinnacle,uk",
+        {"venue": None},
+    ),
+    "a free bet that lost, at a stake of zero": (
+        f"date,odds,stake,result,profit,type,notes\n{D},2.2,10,W,12,,\n{D},3,0,L,0,free bet,\n"
+        f"{D},4,0,L,0,,£5 FREE BET\n{D},5,0,L,0,,too short",
+        {"odds": [2.2, 3, 4], "free_bet": [None, True, True]},
+    ),
+    "stakes of zero that are paid when they win": (
+        f"date,odds,stake,result,profit\n{D},2.2,10,W,12\n{D},3,0,L,0\n{D},3,0,W,10\n{D},4,0,,",
+        {"free_bet": [None, True, True], "profit": [12, 0, 10]},
     ),
     "prices in cents": (
         f"date,price,stake,result,pnl,closing_price\n{D},20,10,won,40,25\n{D},50,30,lost,-30,40",
@@ -815,3 +920,27 @@ def test_closing_odds_are_not_scored_without_a_closing_line_that_stands_beside_t
         read(text)
     assert read(text, **asked.value.question.choices[0].settings)["closing_line"] == [-4.5, 8]
     assert "closing_line" not in read(text, **asked.value.question.choices[1].settings).rows
+
+
+def test_picks_with_no_stake_that_can_lose_money_are_not_free_bets():
+    got = read(f"date,odds,stake,result,profit\n{D},2.2,10,W,12\n{D},3,0,L,-1\n{D},3,0,W,2")
+    assert (got["profit"], sorted(got.rejects)) == ([12], [3, 4])
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ("0.5,0,won,,free bet,buy", "give its profit"),
+        ("0.5,10,void,-10,,buy", "the whole stake was lost"),
+        ("0.5,10,won,,,sell", "its purchase counts as held to the end"),
+    ],
+)
+def test_a_row_whose_money_cannot_be_known_says_why(row, reason):
+    got = read(f"date,price,stake,result,profit,type,side\n{D},0.4,10,won,15,,buy\n{D},{row}")
+    assert reason in got.rejects[3]
+
+
+def test_polymarkets_history_is_refused_for_having_no_losers():
+    text = "marketName,action,usdcAmount,tokenAmount,tokenName,timestamp,hash\n"
+    with pytest.raises(SourceError, match="a position that lost looks like one that is still open"):
+        read(text + "Will it rain?,Buy,2,10,Yes,1779016769,0xb8\n")

@@ -26,8 +26,9 @@ def choose(sample: Sample, wagers: Wagers, now: datetime) -> None:
     lines = [at for at in sample.candidates("closing_line") if _holds_lines(sample, at, wagers)]
     lines = lines or [at for at in sample.candidates("closing_odds") if _follows_lines(sample, at)]
     sample.positions |= {"closing_line": lines[0]} if lines else {}
-    close = _price(sample, "closing_odds", wagers.odds)
-    fair = _price(sample, "fair_odds", wagers.odds)
+    sample.pass_over("closing_odds", lambda at: _is_final_but_no_close(sample, at, wagers))
+    close = _price(sample, "closing_odds", wagers)
+    fair = _price(sample, "fair_odds", wagers)
     for field in ("closing_lay_odds", "place_closing_odds", "closing_margin", "closing_others"):
         sample.take(field, lambda at: sample.share(at, r"\d") > 0)
     if close:
@@ -149,9 +150,10 @@ def _follows_lines(sample: Sample, at: int) -> bool:
     if share_of(values % 0.25 == 0) < 1 or share_of((values <= 1) | (values > 20)) < 0.3:
         return False
     own = abs(_own_lines(sample))
-    return median(abs(abs(sample.numbers(at)) - own) / np.fmax(own, 10), 1) < 0.2 and not (
-        sample.share(at, r"^[-+−][1-9]\d\d")
-    )
+    gaps = abs(abs(sample.numbers(at)) - own)
+    if "clv" in sample.terms(at) and not median(gaps) < median(abs(values)) / 2:
+        return False  # It is how far the line moved.
+    return median(gaps / np.fmax(own, 10), 1) < 0.2 and not (sample.share(at, r"^[-+−][1-9]\d\d"))
 
 
 def _is_american(sample: Sample, values: Floats) -> bool:
@@ -172,11 +174,28 @@ def _own_lines(sample: Sample) -> Floats:
     return np.where(np.isnan(lines), [float(each[1]) if each else np.nan for each in found], lines)
 
 
-def _price(sample: Sample, field: str, odds: Floats) -> Nearest | None:
+def _is_final_but_no_close(sample: Sample, at: int, wagers: Wagers) -> bool:
+    """A "final" price may be the one that was taken in the end, or what a contract settled at."""
+    terms = sample.terms(at)
+    if "final" not in terms or "close" in terms:
+        return False
+    own = sample.terms(sample.positions["odds"]) if "odds" in sample.positions else set()
+    if terms.isdisjoint(("yes", "market", "sharp")) and "taken" not in own:
+        return True
+    if not wagers.in_cents:
+        return False
+    # If the bets that reached 0 or 1 were left out, the closes of the rest would be biased.
+    chances = sample.numbers(at) / (100 if (filled(sample.numbers(at)) > 1).any() else 1)
+    was_open = np.isfinite(chances) & (abs(1 / wagers.odds - 0.5) < 0.4)
+    ended = share_of(abs(chances[was_open] - 0.5) >= 0.47) > 0.05
+    return sample.decide(f"{at} is a settlement", ended or None, False)
+
+
+def _price(sample: Sample, field: str, wagers: Wagers) -> Nearest | None:
     """Choose a close. One with a usual name may lie anywhere, and any other must be near."""
     options = []
     for at, score in sample.candidates(field).items():
-        found = nearest(sample, at, odds)
+        found = nearest(sample, at, wagers.odds, won=np.where(wagers.lay, -1, 1) * wagers.share)
         # A contract's last price is its result, 0 or 1, and no close.
         is_final = (abs(1 / found.odds - 0.5) < 0.47).sum() < 0.3 * sample.values(at).total()
         if formats.is_contract(found.style) and is_final and score < PINNED:

@@ -6,7 +6,7 @@ import polars as pl
 
 from monitor.pick_words import WAYS
 from monitor.sources.tables.fields import NUMBERS, SCHEMA_TEXT, key
-from monitor.sources.tables.header_words import UNKNOWN
+from monitor.sources.tables.header_words import UNKNOWN, terms_of, words_of
 from monitor.sources.tables.inference.sample import Sample, either
 from monitor.sources.tables.multiples import MULTIPLE
 from monitor.sources.tables.names import FIXTURE, LAY_MARK, lowered
@@ -15,6 +15,10 @@ from monitor.sources.tables.questions import Choice, UnclearFile
 from monitor.sources.tables.vocabulary import read_flag, read_word
 
 _QUALIFIER = rf"^(buy[ _]?)?({WAYS}|yes|no)$"
+
+_FOR_COMPARISON = frozenset(
+    "reference benchmark baseline anchor source compare comparison hedge alt worst".split()  # noqa: SIM905
+)
 
 
 def choose(sample: Sample) -> None:
@@ -27,6 +31,9 @@ def choose(sample: Sample) -> None:
             sample.take(field, partial(_is_id, sample), sure=USUAL)
         elif field == "selection":
             _selection(sample)
+        elif field == "venue":
+            sample.pass_over(field, lambda at: not _names_a_venue(sample.header[at]))
+            sample.take(field, is_words, sure=USUAL)
         else:
             sample.take(field, is_words, sure=USUAL)
     sample.take("league", is_words)
@@ -81,6 +88,15 @@ def _lay_marks(sample: Sample) -> None:
             and at is not None
         ):
             sample.units.lay_marks.append(field)
+
+
+def _names_a_venue(header: str) -> bool:
+    """It may be "target_bookmaker", but not "bookmaker_region" or "reference_bookmaker"."""
+    terms, words = terms_of(header), words_of(header)
+    if UNKNOWN not in terms:
+        return True
+    is_named = terms[-1] == "venue" or words[-1] in ("name", "title", "key", "used")
+    return is_named and _FOR_COMPARISON.isdisjoint(words) and not words[-1].endswith("s")
 
 
 def _is_id(sample: Sample, at: int) -> bool:

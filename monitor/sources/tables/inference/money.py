@@ -16,6 +16,7 @@ from monitor.sources.tables.vocabulary import is_lay
 from monitor.stats.arrays import Floats
 
 _PROFITS = ("profit", "net_profit", "return")
+_ON_SELLING = frozenset(("exit", "close"))
 _MOST = 5  # Candidates tried for each of the three, which bounds the search.
 _LUCKIEST_RUN = 1000  # A log with no result and no loser is believed up to these odds against it.
 _LEVEL = Candidate("stake", None, 30)
@@ -37,8 +38,8 @@ def _choose_fees(sample: Sample) -> None:
     if fee is None or sample.is_pinned("commission") or "total" in sample.terms(fee):
         return
     for at in sample.candidates("commission"):  # A second charge, unless the first includes it.
-        differs = (sample.terms(at) ^ sample.terms(fee)) & {"tax", "exit", "commission"}
-        is_part = sample.terms(fee) - {"money"} == {"fee"} and "exit" in sample.terms(at)
+        differs = (sample.terms(at) ^ sample.terms(fee)) & {"tax", "commission", *_ON_SELLING}
+        is_part = sample.terms(fee) - {"money"} == {"fee"} and sample.terms(at) & _ON_SELLING
         if differs and not is_part:
             sample.positions.setdefault("tax", at)
 

@@ -8,6 +8,9 @@ from monitor.sources.tables.inference import formats
 from monitor.sources.tables.inference.sample import Sample, median, share_of
 from monitor.stats.arrays import Floats
 
+_PLAINLY_NEAR = 0.35
+_DECISIVE = 4  # A log of odds.
+
 
 @dataclass(frozen=True)
 class Nearest:
@@ -23,12 +26,19 @@ class Nearest:
             sample.answers[field] = "decimal"  # A signed cell is still American.
         elif self.style:
             sample.units.formats[field] = self.style
+        elif sample.answers.get("odds") == "american" and self.gap < _PLAINLY_NEAR:
+            sample.answers[field] = "american"
         sample.units.for_yes += [field] * self.for_yes
 
 
 def nearest(
-    sample: Sample, at: int, odds: Floats, styles: list[str | None] | None = None
+    sample: Sample,
+    at: int,
+    odds: Floats,
+    styles: list[str | None] | None = None,
+    won: Floats | None = None,
 ) -> Nearest:
+    """For a market's price, `won` is above zero where the pick won and below where it lost."""
     usual = sample.units.formats.get("odds")
     usual = usual if usual in ("probability", "cents", "hong_kong", "fractional") else None
     if styles is None:
@@ -42,7 +52,9 @@ def nearest(
         if formats.is_contract(style):
             no = sample.backs_no
             flipped = np.where(no, read / (read - 1), read)
-            for_yes = _is_for_yes(sample, at, _gaps(read, odds)[no], _gaps(flipped, odds)[no])
+            foretold = 0 if won is None else _for_yes_by_results(1 / read[no], won[no])
+            gaps = _gaps(read, odds)[no], _gaps(flipped, odds)[no]
+            for_yes = _is_for_yes(sample, at, *gaps, foretold)
             read = flipped if for_yes else read
         gap = median(_gaps(read, odds), np.inf)
         # Another format than the bets' own must fit clearly better, and read most of the cells.
@@ -53,11 +65,20 @@ def nearest(
     return min(options, key=lambda option: option[0])[1]
 
 
-def _is_for_yes(sample: Sample, at: int, own: Floats, flipped: Floats) -> bool:
+def _for_yes_by_results(chances: Floats, won: Floats) -> float:
+    """The evidence that prices beside bets on NO are those of YES. Late prices lie far from the
+    odds under either reading, but foretell the results under only one."""
+    chances = chances.clip(0.01, 0.99)
+    return float(np.nansum(np.sign(won) * np.log((1 - chances) / chances)))
+
+
+def _is_for_yes(sample: Sample, at: int, own: Floats, flipped: Floats, foretold: float) -> bool:
     """Whether, on bets on NO, the column is nearer the odds when taken as the price of YES."""
     differs = abs(own - flipped) > 0.1
     share = share_of(flipped[differs] < own[differs])
     evidence = share > 0.5 if differs.sum() >= 3 and abs(share - 0.5) > 0.15 else None
+    if abs(foretold) > _DECISIVE:
+        evidence = foretold > 0
     if "yes" in sample.terms(at):
         evidence = True
     default = "odds" in sample.units.for_yes or bool(

@@ -9,6 +9,7 @@ from itertools import repeat
 import numpy as np
 
 from monitor.sources.tables.arithmetic import SHARES, Wagers
+from monitor.sources.tables.derived import PROFITS
 from monitor.sources.tables.fields import FLAGS, key
 from monitor.sources.tables.inference.sample import Sample, either, or_zero, share_of
 from monitor.sources.tables.names import with_names
@@ -105,7 +106,10 @@ def _options(sample: Sample, at: int, score: float, profits: list[Floats]) -> It
         if not (is_alone and sample.backs_no.any() and sample.share(at, "^no$")) or has_exits:
             return
     styles = ["words"]
-    if sample.options.result_is == "winner":
+    if "price" in terms and not sample.is_pinned("result"):  # What YES was settled at.
+        styles = ["winner"] * (sample.share(at, r"^\$?(0|1|100)([.,]0+)?[c¢%]?$") > 0.9)
+        styles *= "selection" in sample.positions
+    elif sample.options.result_is == "winner":
         styles = ["winner"]
     elif sample.share(at, lambda x: read_result(x, sample.options.results)) < 0.9:
         # A 2 among the figures shows that they are places or sides rather than ones and noughts.
@@ -163,6 +167,8 @@ def _refuse_unknown_words(sample: Sample, named: Candidates, results: list[str |
             unknown = [
                 x for x, ours in zip(sample.cells(at), results, strict=True) if x and not ours
             ]
+        elif "price" in sample.terms(at):
+            continue
         elif not kinds and at not in sample.positions.values() and sample.terms(at) != {"settled"}:
             unknown = [
                 x
@@ -197,11 +203,26 @@ def choose_non_bets(sample: Sample, wagers: Wagers) -> None:
     sample.units.zero_stake_is_no_bet = (
         _is_habit(sample, "zero stakes", zero, zero.any()) and not is_broken
     )
+    sample.units.zero_stake_is_free = _is_habit(
+        sample, "free bets have no stake", wagers.stake[priced] == 0, _pays_unstaked(sample, wagers)
+    )
     stake = sample.positions.get("stake")
     if stake is not None and "stake" not in sample.options.values and not sample.is_own_format:
         blank = sample.blanks(stake)[priced]
         is_common = blank.sum() >= 5 and share_of(blank) >= 0.2
         sample.units.blank_stake_is_no_bet = _is_habit(sample, "blank stakes", blank, is_common)
+
+
+def _pays_unstaked(sample: Sample, wagers: Wagers) -> bool:
+    """Whether rows with a stake of zero are paid when they win, and cost nothing when they lose."""
+    paid_at = [sample.positions[n] for n in (*PROFITS, "return") if n in sample.positions]
+    unstaked = wagers.stake == 0
+    if sample.is_own_format or not (paid_at and unstaked.any()):
+        return False
+    paid = sample.amounts(paid_at[0])[unstaked]
+    results = _shares(_results(sample, sample.positions.get("result"), sample.units.results))
+    is_unpaid = (results[unstaked] > 0) & ~(paid > 0)
+    return bool((paid > 0).any() and not (paid < 0).any() and not is_unpaid.any())
 
 
 def _is_habit(sample: Sample, question: str, unstaked: np.ndarray, is_common: object) -> bool:

@@ -96,10 +96,18 @@ class Sample:
     def withdraw(self, at: int) -> None:
         """Leave a column out of every later choice."""
         self._ignored.add(at)
-        self._proposals[self.kind] = {
-            field: {other: score for other, score in found.items() if other != at}
-            for field, found in self._proposals[self.kind].items()
-        }
+        for field in self._proposals[self.kind]:
+            self._keep(field, lambda other, _: other != at)
+
+    def pass_over(self, field: str, is_unfit: Callable[[int], bool]) -> None:
+        """Drop some of a field's candidates, but none with a usual name or from the settings."""
+        self._keep(field, lambda at, score: score >= USUAL or not is_unfit(at))
+
+    def _keep(self, field: str, test: Callable[[int, float], bool]) -> None:
+        proposals = self._proposals[self.kind]
+        if field in proposals:
+            kept = {at: score for at, score in proposals[field].items() if test(at, score)}
+            self._proposals[self.kind] = {**proposals, field: kept}
 
     def free(self) -> list[int]:
         """The columns that have no field yet, and that the settings leave to us."""

@@ -2,7 +2,7 @@
 
 from monitor.sources.tables import priced_lines
 from monitor.sources.tables.inference.sample import Sample
-from monitor.sources.tables.priced_lines import AFTER, AMERICAN, DECIMAL, line_and_price
+from monitor.sources.tables.priced_lines import AFTER, AMERICAN, DECIMAL, WAY, line_and_price
 from monitor.sources.tables.proposals import USUAL, WEAK
 
 Parts = dict[int, tuple[int, str]]  # An added column -> the real one, and how that is divided.
@@ -20,6 +20,11 @@ def split(sample: Sample) -> Parts:
         parts[added] = at, way
         return added
 
+    for at in {**sample.candidates("line"), **sample.candidates("odds")}:
+        field = "selection" if pick is None else "pick_side"
+        if field not in sample.positions and sample.holds(at, priced_lines.STARTS_WITH_A_WAY):
+            sample.offer(add(at, field, WAY), field, USUAL)
+            sample.take(field)
     for price, line in (("closing_odds", "closing_line"), ("odds", "line")):
         prices = sample.candidates(price)
         for at in {**prices, **sample.candidates(line)}:

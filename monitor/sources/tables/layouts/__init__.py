@@ -11,10 +11,20 @@ from monitor.sources.tables.layouts import (
     football_data,
     oddsjam,
     pikkit,
+    polymarket_history,
 )
 from monitor.sources.tables.layouts.layout import Match
 
-_KNOWN = betfair_settled, betfair_history, betfair_totals, betfair_sp, flumine, oddsjam, pikkit
+_KNOWN = (
+    betfair_settled,
+    betfair_history,
+    betfair_totals,
+    betfair_sp,
+    flumine,
+    oddsjam,
+    pikkit,
+    polymarket_history,
+)
 
 
 def recognise(header: Sequence[str], keys: Sequence[str]) -> Match | None:
