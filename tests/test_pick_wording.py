@@ -72,6 +72,14 @@ def test_a_handicap_may_have_its_market_and_its_price_beside_it(desk):
     assert clv(desk, picks + half, fed) == [0.32] * len(picks) + [-0.12]
 
 
+def test_an_age_group_is_no_total(desk):
+    youth = {"event": "Ash U21 v Elm U21"}
+    fed = closes("1X2", {("home", ""): 0.5, ("draw", ""): 0.3, ("away", ""): 0.2}, **youth)
+    fed += closes("spreads", {("home", -1.5): 0.4, ("away", 1.5): 0.6}, **youth)
+    picks = named("Ash U21", "Ash U21 -1.5", "Elm U21 +1.5 @ 2.2", **youth)
+    assert clv(desk, picks, fed) == [0.1, -0.12, 0.32]
+
+
 @pytest.mark.parametrize(
     ("market", "outcomes"),
     [

@@ -123,7 +123,9 @@ def _against_closing_line(bets: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
     """
     if not bets["closing_line"].count():
         return pl.repeat(False, pl.len()), pl.repeat(False, pl.len())
-    line = names.lines_of(bets["market", "period", "selection", "player", "line", "closing_line"])
+    line = names.lines_of(
+        bets["event", "market", "period", "selection", "player", "line", "closing_line"]
+    )
     lineless = (bets["closing_line"] != 0) & line.is_null() & (bets["kind"] == SINGLE)
     if lineless.any():
         pick = bets["selection"].fill_null("").str.replace(f"(?i){AT_A_PRICE}", "")

@@ -16,8 +16,8 @@ CLAIMED_EDGE = pl.when(LAY).then(-_BACKERS_EDGE / (pl.col("odds") - 1)).otherwis
 
 _PICKS = {
     "draw": r"(?i)^((the )?draw|tie|x)$",
-    "over": r"(?i)\b(over\b|(o|ovr?\.?|higher|more than) ?[0-9])|^(higher|more)$|[0-9]\+( |$)",
-    "under": r"(?i)\b(under\b|(u|und?\.?|lower|less than) ?[0-9]+\.)|^(lower|less)$",
+    "over": r"(?i-u)\b(over\b|(o|ovr?\.?|higher|more than) ?[0-9])|^(higher|more)$|[0-9]\+( |$)",
+    "under": r"(?i-u)\b(under\b|(u|und?\.?|lower|less than) ?[0-9]+\.)|^(lower|less)$",
 }
 _RACE = r"^(r[0-9]+|[a-z][0-9]*|or|hp)? ?[0-9]+[mf]"  # Betfair names a win market for its distance.
 _ONE_WINNER = 1.05  # The most that the chances of outcomes which exclude each other add up to.

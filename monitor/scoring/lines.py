@@ -131,7 +131,7 @@ def _may_have_a_line(bets: pl.DataFrame) -> pl.Expr:
     return _with_texts(
         pl.col("closing_line").is_not_null() | (pl.col("line") != 0),
         bets,
-        selection=rf"{UNUSUAL_PICK}|[+−-]\d|\b(over|under|pk|pick|[ou] ?\d|[ou]$)",
+        selection=rf"{UNUSUAL_PICK}|[+−-]\d|(?-u:\b)(over|under|pk|pick|[ou] ?\d|[ou]$)",
         market=f"{UNUSUAL_MARKET}|{HANDICAP}",
     )
 

@@ -34,7 +34,7 @@ _AROUND_A_PICK = (
     r"(?i)^[0-9]+\.\s+|^.+\s(@|vs?\.?)\s.+:\s+"
     r"|(\s+(ml|money ?line))?\s+\(?[+-][0-9]{3,5}\)?$"
     rf"|\s+(ml|money ?line)$|\s*{each_way.AFTER_A_NAME}"
-)
+).replace(r"\b", r"(?-u:\b)")  # Otherwise one accent in a name makes the search far slower.
 _GIVEN_LINE = pl.when(pl.col("line") != 0).then("line")  # An exchange writes 0 for no line.
 _NAMED_LINE = pl.when(pl.col("pick_line") != 0).then("pick_line")  # A name may just end in 0.
 _OWN_LINE = pl.coalesce(_NAMED_LINE, _GIVEN_LINE, "pick_line", "market_line", "line")

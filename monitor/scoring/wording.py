@@ -10,18 +10,19 @@ from typing import NamedTuple
 import polars as pl
 
 from monitor.columns import BETS, complete
-from monitor.pick_words import HANDICAP, HIGHER, LOWER, OVER, WAYS, split_price
+from monitor.pick_words import AGE_GROUP, HANDICAP, HIGHER, LOWER, OVER, WAYS, split_price
 from monitor.scoring.market_names import TOTALS
 
 # A quick test that passes over the usual wordings.
 _MILESTONES = r"(?i)[0-9](\+| or (more|fewer|less))|at least [0-9]"
 UNUSUAL_MARKET = rf"{_MILESTONES}|^(over|under)[ _][0-9]"
 UNUSUAL_PICK = (
-    rf"{_MILESTONES}|(over|under)_[0-9]|\b(ovr?|und?|über|unter|{HIGHER}|{LOWER})(\b|[0-9])|{HANDICAP}|\*\*"
-    r"|@ ?[-+]?[0-9e]|[0-9](,[0-9]|/?[-+][0-9]{3}|\)? (at )?\(?[0-9]+[.,][0-9]{2})"
-    r"|[-+−][0-9][0-9.]*\)? [(@\p{L}0-9]|\.[27]?5 (\S+ )*(over|under|o|u)$"
-)
-_READ = "selection", "market", "player", "line", "closing_line"
+    rf"{_MILESTONES}|(over|under)_[0-9]|über|\b(ovr?|und?|unter|{HIGHER}|{LOWER})(\b|[0-9])"
+    rf"|{HANDICAP}|\*\*|\bu[12][0-9]( |$)|@ ?[-+]?[0-9e]"
+    r"|[0-9](,[0-9]|/?[-+][0-9]{3}|\)? (at )?\(?[0-9]+[.,][0-9]{2})"
+    r"|[-+−][0-9][0-9.]*\)? [^-+]|\.[27]?5 ([^ ]+ )*(over|under|o|u)$"
+).replace(r"\b", r"(?-u:\b)")  # Otherwise one accent in a name makes the search far slower.
+_READ = "selection", "market", "event", "player", "line", "closing_line"
 
 _IS_OVER = re.compile(f"(?i){OVER}|{HIGHER}").fullmatch
 _IS_COMPARATIVE = re.compile(f"(?i){HIGHER}|{LOWER}").fullmatch
@@ -53,6 +54,7 @@ _IS_NO_TOTAL = re.compile(
 class _Row(NamedTuple):
     selection: str | None
     market: str | None
+    age_group: str | None  # The "u21" in its event's name.
     has_player: bool
     has_line: bool
     closes_whole: bool | None  # Whether its closing line is a whole number, if it has one.
@@ -67,6 +69,7 @@ def usual(rows: pl.DataFrame, selections: pl.Series, markets: pl.Series) -> pl.D
     keys = complete(rows, {name: BETS[name] for name in _READ}).select(
         "selection",
         "market",
+        age_group=pl.col("event").str.to_lowercase().str.extract(AGE_GROUP),
         has_player=pl.col("player").is_not_null(),
         has_line=pl.col("line").fill_null(0) != 0,
         closes_whole=pl.col("closing_line") % 1 == 0,
@@ -86,6 +89,8 @@ def _reworded(row: _Row) -> tuple[str | None, str | None]:
     if len(pick) > 200 or len(market) > 200:
         return None, None
     pick = _spaced(pick)
+    if row.age_group:  # Names are compared without apostrophes, and "u'21" is no total.
+        pick = re.sub(rf"(?i)\b{row.age_group}(?= |$)", f"u'{row.age_group[1:]}", pick)
     if pick.lower() in ("", "yes", "no") and (found := _WAY_FIRST(_spaced(market))):
         is_over = (_way(found) == "over") != (pick.lower() == "no")
         parts = found["whose"], "over" if is_over else "under", found["line"], found["counted"]
@@ -150,6 +155,8 @@ def _handicap(pick: str, market: str) -> tuple[str, str | None] | None:
         return None
     line, rest = found["line"], found["rest"] or ""
     if line.strip("()") == "0" and bare == pick:  # A name or a score may have a 0 in it.
+        return None
+    if re.search(r"[-+]\d{3}", line) or re.search(r"(?i)\b(draw|tie)\b", rest):
         return None
     pick = f"{found['side']} {'0.0' if line.strip('()') == '0' else line}"
     if _IS_THE_SCORE(rest) or rest.strip("()").lower().removesuffix("s") in market.lower():

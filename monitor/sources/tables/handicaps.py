@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from monitor.pick_words import AT_A_PRICE, HANDICAP, WAYS
+from monitor.pick_words import AGE_GROUP, AT_A_PRICE, HANDICAP, WAYS
 from monitor.sources.tables.fields import CLOSING_ODDS
 from monitor.sources.tables.names import lowered, outcome_of
 from monitor.sources.tables.plan import Plan
@@ -26,12 +26,14 @@ def sides(cells: pl.DataFrame, place: str | None = None) -> pl.DataFrame:
     parts = lowered(cells, "event").str.extract_groups(r"^(.+?)\s+(vs?\.?|x|@|at|-|–)\s+(.+)$")
     away_first, pick = parts.struct[1].is_in(["@", "at"]), lowered(cells, "selection")
     name = pick.str.replace_all(_BESIDE_A_NAME, "").str.strip_chars()
+    is_youth = lowered(cells, "event").str.contains(AGE_GROUP)
+    ageless = pl.when(is_youth).then(pick.str.replace_all(AGE_GROUP, "")).otherwise(pick)
     rows = cells.with_columns(
         home=pl.when(away_first).then(parts.struct[2]).otherwise(parts.struct[0]),
         away=pl.when(away_first).then(parts.struct[0]).otherwise(parts.struct[2]),
         name=name,
         outcome=outcome_of(cells, name),
-        is_total=pick.str.contains(_TOTAL).fill_null(False),
+        is_total=ageless.str.contains(_TOTAL).fill_null(False),
     )
     found = [pl.col("outcome").replace_strict({"home": False, "away": True}, default=None)]
     for home, away in zip(_spelt_like("home"), _spelt_like("away"), strict=True):

@@ -944,3 +944,8 @@ def test_polymarkets_history_is_refused_for_having_no_losers():
     text = "marketName,action,usdcAmount,tokenAmount,tokenName,timestamp,hash\n"
     with pytest.raises(SourceError, match="a position that lost looks like one that is still open"):
         read(text + "Will it rain?,Buy,2,10,Yes,1779016769,0xb8\n")
+
+
+def test_the_home_sides_handicap_is_turned_for_a_youth_team_too():
+    text = f"date,event,pick,line,odds,stake\n{D},Ash U21 v Elm U21,Elm U21,-0.5,2,10"
+    assert read(text, handicaps="home")["line"] == [0.5]
