@@ -3,6 +3,7 @@
 import gzip
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from uuid import UUID
 
 import numpy as np
 import polars as pl
@@ -10,10 +11,12 @@ import pytest
 
 from monitor.columns import complete
 from monitor.errors import LedgerError
-from monitor.ledger import backup, joined_texts, page_columns, scored_bets
+from monitor.ledger import backup, joined_texts, page_columns, scored_bets, text_index
 from monitor.ledger.bet_filter import EVERY_BET, BetFilter, Condition, dtype_of
 from monitor.ledger.database import Ledger
 from monitor.scoring.schema import SCORED_BET
+from monitor.service import bet_cache, bet_columns
+from monitor.service.bet_block import BetBlock
 from monitor.service.bet_cache import BetCache
 
 PAGE, PAGES = 300, 8
@@ -51,8 +54,8 @@ def some_bets(seed):
 def some_filters(seed, count):
     rng = np.random.default_rng(seed)
 
-    def condition():
-        values = VALUES[name := rng.choice(list(VALUES)).item()]
+    def condition(name):
+        values = VALUES[name]
         value, sign = values[rng.integers(len(values))], rng.choice([*"==<>~", "!=", "<=", ">="])
         if sign in ("=", "!=") and rng.random() < 0.2:
             return Condition(name, sign, None)
@@ -62,7 +65,8 @@ def some_filters(seed, count):
         return Condition(name, sign, part.swapcase() if rng.random() < 0.5 else part)
 
     for _ in range(count):
-        conditions = tuple(condition() for _ in range(rng.integers(1, 4)))
+        names = rng.choice(list(VALUES), 2)  # So that a column is often tested twice.
+        conditions = tuple(map(condition, rng.choice(names, rng.integers(1, 4)).tolist()))
         model = "m" if rng.random() < 0.1 else None
         yield BetFilter(model, conditions=conditions, with_paper=rng.random() < 0.9)
 
@@ -78,16 +82,53 @@ def ledger(monkeypatch):
 @pytest.mark.parametrize(("seed", "slots"), [(0, 2**16), (1, 2**16), (2, 16)])
 def test_any_bets_come_back_exactly_and_any_filter_finds_them(ledger, monkeypatch, seed, slots):
     monkeypatch.setattr(page_columns, "_SLOTS", slots)
-    monkeypatch.setattr(joined_texts, "_AT_ONCE", 997)
-    bets, cache = some_bets(seed), BetCache()
+    monkeypatch.setattr(joined_texts, "AT_ONCE", 997 * (1 + 40 * seed))
+    monkeypatch.setattr(bet_columns, "_RUN_BYTES", 1 + 300 * seed)
+    bets, cache, indexed = some_bets(seed), BetCache(), BetCache()
     scored_bets.replace(ledger, [*range(PAGES)], bets)
-    for which in (EVERY_BET, *some_filters(seed, 60)):
+    with monkeypatch.context() as patch:
+        patch.setattr(bet_cache, "_FEW_BLOCKS", 0)
+        [run] = indexed.unprepared(ledger)
+    indexed.keep(BetBlock.prepared(ledger, run, (), ()))
+    for which in (EVERY_BET, *some_filters(seed, 150)):
         expected = which.apply(bets)
         found = complete(scored_bets.latest(ledger, which), bets.schema)
         assert found.sort("row")[bets.columns].equals(expected), which
-        listed = cache.listing(ledger, which, "row", descending=False, rows=range(40))
-        assert listed.matching == expected.height, which
-        assert listed.bets.equals(expected[listed.bets.columns].head(40)), which
+        for each in (cache, indexed):
+            listed = each.listing(ledger, which, "row", descending=False, rows=range(40))
+            assert listed.matching == expected.height, which
+            assert listed.bets.equals(expected[listed.bets.columns].head(40)), which
+
+
+@pytest.mark.parametrize("sought", ["={}", "~{:.8}", "~{:.8}-"])
+def test_a_search_for_a_long_id_reads_the_ids_of_its_own_page_alone(ledger, monkeypatch, sought):
+    def noting(*asked):
+        for column in stored(*asked):
+            read.extend([column.page] * (column.name == "bet_id"))
+            yield column
+
+    rng, read, stored = np.random.default_rng(5), [], page_columns.stored
+    ids = [str(UUID(bytes=rng.bytes(16))) for _ in range(PAGE * PAGES)]
+    scored_bets.replace(ledger, [*range(PAGES)], some_bets(0).with_columns(bet_id=pl.Series(ids)))
+    monkeypatch.setattr(page_columns, "stored", noting)
+    condition = Condition.parse("bet_id" + sought.format(ids[PAGE].upper()), (), UTC)
+    found = scored_bets.latest(ledger, BetFilter(conditions=(condition,)))
+    assert found["bet_id"].to_list() == [ids[PAGE]]
+    assert set(read) == {scored_bets.pages(ledger)[1].id}
+
+
+def test_an_index_rules_out_no_part_of_its_texts_and_most_other_parts():
+    def may_hold(part):
+        return text_index.may_hold(index, text_index.needed((Condition("venue", "~", part),)))
+
+    rng = np.random.default_rng(6)
+    texts = pl.Series([*TEXTS, "ÉCOLE Straße", *(rng.bytes(18).hex().upper() for _ in range(200))])
+    joined = joined_texts.joined(texts)
+    index = text_index.of(joined_texts.lowered(texts, joined)).tobytes()
+    lowered = texts.str.to_lowercase()[:30]
+    assert all(may_hold(t[a:b]) for t in lowered for b in range(len(t) + 1) for a in range(b))
+    # Two bits in five are set, so three n-grams pass by chance 6% of the time.
+    assert sum(may_hold(rng.bytes(4).hex()[:7]) for _ in range(1000)) < 90
 
 
 def test_a_damaged_column_is_never_read_nor_backed_up(ledger):

@@ -4,10 +4,11 @@ import difflib
 import math
 import operator
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -158,6 +159,14 @@ class BetFilter:
             tests.append(Condition("model", "lacks ending", _PAPER))
         return tuple(tests)
 
+    @cached_property
+    def by_column(self) -> list[tuple[Condition, ...]]:
+        """The `tests` in groups, each of which needs one reading of one column."""
+        groups = defaultdict[tuple[str, bool], tuple[Condition, ...]](tuple)
+        for each in self.tests:
+            groups[each.column, each.minds_case] += (each,)
+        return list(groups.values())
+
     def apply(self, bets: pl.DataFrame) -> pl.DataFrame:
         """The bets that pass. A column that the frame lacks is taken as blank."""
         if not self.tests:
@@ -173,6 +182,13 @@ class BetFilter:
 
 
 EVERY_BET = BetFilter()
+
+
+def meeting_all(
+    conditions: Iterable[Condition], numbers: NDArray[np.number], power: int = 0
+) -> NDArray[np.bool_]:
+    """`Condition.met_by` for several at once."""
+    return reduce(operator.and_, [each.met_by(numbers, power) for each in conditions])
 
 
 def dtype_of(column: str) -> pl.DataType:

@@ -6,7 +6,7 @@ many times as long as searching their bytes.
 """
 
 import operator
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,16 +17,18 @@ from monitor.ledger.bet_filter import Condition
 from monitor.stats.arrays import Ints
 
 Bytes: TypeAlias = NDArray[np.uint8]
+Truths: TypeAlias = NDArray[np.bool_]
 _EDGE, _NOTHING = b"\xff", b"\xfe"  # An edge stands before each text. UTF-8 holds neither byte.
 BLANK = _EDGE + _NOTHING
 _ORDERS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _LOWER = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 # How each byte sorts, in any case. A text ends at an edge, and sorts before any longer one.
 _RANKS = np.array([*_LOWER[: ord(_NOTHING)], np.nan, -1], np.float32)
-_MOST_PROBES, _SPARSE = 8, 3000  # Probing stops once only one place in so many is left.
-_AT_ONCE = 2**17  # Bytes. More would not stay in the processor's cache between probes.
-_HASHED = pl.first().str.to_lowercase().hash()
-_CASE = 0x20  # The one bit by which an ASCII letter differs from its capital.
+_SAMPLE = 2000  # The first bytes of a list, which show what is rare in it.
+_SPARSE = 2  # Once fewer of those may start a match, only the possible starts are checked.
+AT_ONCE = 2**19  # Bytes. More would not stay in the processor's cache between probes.
+FEW = 8  # Once only one text in so many may pass, those are picked out and searched alone.
+CASE = 0x20  # The one bit by which an ASCII letter differs from its capital.
 
 
 def joined(texts: pl.Series) -> bytes:
@@ -42,18 +44,6 @@ def lowered(texts: pl.Series, as_joined: bytes) -> bytes:
     return b"" if lower == as_joined.lower() else lower
 
 
-def hashed(texts: pl.Series) -> NDArray[np.uint32]:
-    """The same in any case. One text in four billion has a given hash, so it is only a hint."""
-    return texts.to_frame().select(_HASHED).to_series().to_numpy().astype(np.uint32)
-
-
-@lru_cache(maxsize=64)
-def hash_sought(condition: Condition) -> np.uint32 | None:
-    """The hash of any text that meets a condition, if there is only one."""
-    is_exact = condition.comparison == "=" and isinstance(condition.value, str)
-    return hashed(pl.Series([condition.value]))[0] if is_exact else None
-
-
 def as_series(texts: bytes) -> pl.Series:
     """What stands at each place."""
     cells: list[Any] = texts.split(_EDGE)[1:]
@@ -67,6 +57,16 @@ def edges(texts: Bytes) -> Ints:
     return np.concatenate([(texts == ord(_EDGE)).nonzero()[0], [len(texts)]])
 
 
+def chained(lists: Sequence[tuple[bytes, Ints]]) -> tuple[Bytes, Ints]:
+    """One list of the texts of several, and its `edges`, given theirs."""
+    texts = np.frombuffer(b"".join([own for own, _ in lists]), np.uint8)
+    starts, place, offset = np.empty(sum(len(own) - 1 for _, own in lists) + 1, int), 0, 0
+    for own, its_edges in lists:
+        np.add(its_edges, offset, out=starts[place : place + len(its_edges)], dtype=int)
+        place, offset = place + len(its_edges) - 1, offset + len(own)
+    return texts, starts
+
+
 def picked(texts: Bytes, starts: Ints, places: Ints) -> bytes:
     """What stands at some places, joined in their order. `starts` are the `edges`."""
     firsts = starts[places]
@@ -75,22 +75,40 @@ def picked(texts: Bytes, starts: Ints, places: Ints) -> bytes:
     return bytes(texts[shifts + np.arange(len(shifts))].data)
 
 
-def meeting(texts: Bytes, starts: Ints, condition: Condition) -> NDArray[np.bool_]:
-    """Whether each place meets a condition. `starts` are the `edges`.
+def meeting(
+    texts: Bytes, starts: Ints, conditions: Sequence[Condition], among: Truths | None = None
+) -> Truths:
+    """Whether each place is `among` some and meets all the conditions. `starts` are the `edges`.
 
-    Unless the condition minds case, give the texts `lowered` wherever that changes them.
+    Unless the conditions mind case, give the texts `lowered` wherever that changes them.
     """
+    if among is None or np.count_nonzero(among) > len(among) // FEW:
+        met = _meeting(texts, starts, conditions[0])
+        met = met if among is None else met & among
+        return meeting(texts, starts, conditions[1:], met) if conditions[1:] else met
+    met = among.copy()
+    if len(places := among.nonzero()[0]):
+        own = np.frombuffer(picked(texts, starts, places) + _EDGE, np.uint8)
+        met[places] = meeting(own, edges(own)[:-1], conditions)
+    return met
+
+
+def part_sought(condition: Condition) -> bytes:
+    """What joined texts hold wherever one is or contains the condition's value."""
+    if (value := condition.sought) is None:
+        return BLANK
+    parts = {"~": value, "lacks ending": value + _EDGE}
+    return parts.get(condition.comparison, _EDGE + value + _EDGE)
+
+
+def _meeting(texts: Bytes, starts: Ints, condition: Condition) -> Truths:
     comparison, value = condition.comparison, condition.sought
-    if value is None:
-        part = BLANK
-    elif comparison in _ORDERS:
-        ordered: NDArray[np.bool_] = _ORDERS[comparison](_compared(texts, starts, value), 0)
+    if value is not None and comparison in _ORDERS:
+        ordered: Truths = _ORDERS[comparison](_compared(texts, starts, value), 0)
         return ordered
-    else:
-        part = {"~": value, "lacks ending": value + _EDGE}.get(comparison, _EDGE + value + _EDGE)
     met = np.zeros(len(starts) - 1, bool)
-    if len(found := _occurrences(texts, part, minding_case=condition.minds_case)):
-        met[starts.searchsorted(found.astype(starts.dtype), "right") - 1] = True
+    if len(found := _occurrences(texts, part_sought(condition), minding_case=condition.minds_case)):
+        met[starts.searchsorted(found, "right") - 1] = True
     return ~met if comparison in ("!=", "lacks ending") else met
 
 
@@ -109,25 +127,25 @@ def _compared(texts: Bytes, starts: Ints, value: bytes) -> NDArray[np.float32]:
 
 
 def _occurrences(text: Bytes, part: bytes, *, minding_case: bool) -> Ints:
-    """Where the part starts. A few of its bytes narrow the search, and then all are checked."""
-    firsts = range(0, len(text) - len(part) + 1, _AT_ONCE)
-    likely = [_likely(text[n : n + _AT_ONCE + len(part) - 1], part) + n for n in firsts]
-    starts: Ints = likely[0] if len(likely) == 1 else np.concatenate([np.zeros(0, int), *likely])
-    if len(starts):
-        found = text.take(starts + np.arange(len(part))[:, None])
-        found = found if minding_case else _LOWER.take(found)
-        starts = starts[(found == np.frombuffer(part, np.uint8)[:, None]).all(axis=0)]
-    return starts
+    """Where the part starts. Its rarest bytes are looked for first."""
+    sample = text[:_SAMPLE].tobytes().lower()
+    order = sorted(range(len(part)), key=lambda n: sample.count(part[n]))
+    probes = [(n, part[n], not minding_case and part[n : n + 1].islower()) for n in order]
+    firsts = range(0, len(text) - len(part) + 1, AT_ONCE)
+    found = [_probed(text[n : n + AT_ONCE + len(part) - 1], probes) + n for n in firsts]
+    return found[0] if len(found) == 1 else np.concatenate([np.zeros(0, int), *found])
 
 
-def _likely(text: Bytes, part: bytes) -> Ints:
-    blurred, last = text | _CASE, len(part) - 1
-    room = len(text) - last
-    likely = blurred[:room] == part[0] | _CASE
-    # Texts that are alike, such as ids, differ most near their ends.
-    for n in range(last, max(last - _MOST_PROBES, 0), -1):
-        likely &= blurred[n : n + room] == part[n] | _CASE
-        if n < last and np.count_nonzero(likely) <= room // _SPARSE:
+def _probed(text: Bytes, probes: list[tuple[int, int, bool]]) -> Ints:
+    """Each probe is an offset, the byte to find there, and whether its capital will do."""
+    room, versions, left = len(text) - len(probes) + 1, (text, text | CASE), iter(probes)
+    likely = np.ones(room, bool)
+    for n, byte, any_case in left:
+        likely &= versions[any_case][n : n + room] == byte
+        if np.count_nonzero(likely[:_SAMPLE]) < _SPARSE:
             break
     starts: Ints = likely.nonzero()[0]
+    for n, byte, any_case in left:
+        if len(starts):
+            starts = starts[versions[any_case][n:].take(starts) == byte]
     return starts

@@ -16,14 +16,14 @@ from xxhash import xxh3_64_intdigest
 
 from monitor.columns import TIME
 from monitor.errors import LedgerError
-from monitor.ledger import joined_texts
+from monitor.ledger import joined_texts, text_index
 from monitor.ledger.bet_filter import dtype_of
 from monitor.ledger.database import Ledger
 from monitor.stats.arrays import Ints
 
 # A column whose distinct texts take many bytes a bet, as ids do, has a second row under this
-# prefix, with the hash of each. A search for one value reads only that.
-HASHES, _LONG_TEXTS = "hashes:", 10
+# prefix, whose cells are their `text_index`.
+INDEX, _LONG_TEXTS = "index:", 10
 _SLOTS, _FEW_TEXTS = 2**16, 64
 _FEW_BETS = 200  # To a page. So few are picked out sooner by plain Python than by NumPy.
 _EVERY_TEXT_HASHED = pl.selectors.string().as_expr().hash()
@@ -51,8 +51,18 @@ class StoredColumn(NamedTuple):
     lowered: bytes
 
     @property
+    def array(self) -> NDArray[Any]:
+        return np.frombuffer(self.cells, self.kind)
+
+    @property
     def starts(self) -> memoryview:
         return memoryview(self.edges).cast(_kind_of_edges(self.texts))
+
+    def searched(self, *, minding_case: bool) -> tuple[bytes, Ints]:
+        """Its texts as a search needs them, and their edges."""
+        if self.lowered and not minding_case:
+            return self.lowered, joined_texts.edges(np.frombuffer(self.lowered, np.uint8))
+        return self.texts, np.frombuffer(self.edges, _kind_of_edges(self.texts))
 
 
 def write(ledger: Ledger, page: int, bets: pl.DataFrame) -> None:
@@ -74,7 +84,7 @@ def write(ledger: Ledger, page: int, bets: pl.DataFrame) -> None:
             lowered = joined_texts.lowered(distinct, texts)
             yield row(column.name, codes, 0, texts, edges.tobytes(), lowered)
             if len(texts) > _LONG_TEXTS * len(column):
-                yield row(HASHES + column.name, joined_texts.hashed(distinct), 0)
+                yield row(INDEX + column.name, text_index.of(lowered or texts), 0)
 
     ledger.run_many("INSERT INTO scored_columns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows())
 
@@ -142,7 +152,7 @@ def _series_of_values(
 
 
 def _array(column: StoredColumn, positions: Ints) -> NDArray[Any] | pl.Series:
-    cells = np.frombuffer(column.cells, column.kind).take(positions, mode="clip")
+    cells = column.array.take(positions, mode="clip")
     if column.texts:
         return joined_texts.as_series(column.texts)[pl.Series(cells.astype(np.uint32))]
     return widened(cells, column.power)
@@ -204,8 +214,7 @@ def _coded(column: pl.Series, hashes: NDArray[np.uint64]) -> tuple[NDArray[Any],
         listed &= column.is_not_null().to_numpy()
     if len(examples := listed.nonzero()[0]) == len(rows):
         return rows.astype(np.min_scalar_type(len(rows))), column
-    if len(examples) < _FEW_TEXTS:  # In a fixed order, so that a search meets the same list again.
-        examples = examples[hashes[examples].argsort()]
+    if len(examples) < _FEW_TEXTS:  # Quicker than a gather, whose fixed cost is high.
         texts = pl.Series([column[n] for n in examples.tolist()])
     else:
         texts = column[pl.Series(examples.astype(np.uint32))]

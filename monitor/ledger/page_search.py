@@ -1,68 +1,105 @@
 """Finding the bets that meet some conditions, on pages that are stored by column."""
 
-from collections.abc import Iterator
-from itertools import islice
-from typing import TypeAlias
+import math
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, islice, pairwise
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
-from monitor.ledger import joined_texts, page_columns
-from monitor.ledger.bet_filter import BetFilter, Condition
+from monitor.ledger import joined_texts, page_columns, text_index
+from monitor.ledger.bet_filter import BetFilter, Condition, dtype_of, meeting_all
 from monitor.ledger.database import Ledger
-from monitor.ledger.page_columns import HASHES, Rows, StoredColumn
+from monitor.ledger.joined_texts import Truths
+from monitor.ledger.page_columns import INDEX, Rows, StoredColumn
 
-Truths: TypeAlias = NDArray[np.bool_]
+_Met: TypeAlias = tuple[StoredColumn, Truths | None]  # For each cell. None is short for no to all.
 _MOST_PAGES = 32  # At once.
+_BYTES_A_ROW = 8000  # Fetching any row of the ledger takes as long as reading so many more.
+
+
+class _Left(NamedTuple):
+    """The bets of a page that have passed so far."""
+
+    passed: Truths
+    bets: int
 
 
 def passing(ledger: Ledger, which: BetFilter, pages: Iterator[tuple[int, int]]) -> Iterator[Rows]:
     """The bets that pass on each page that has any, given each page's id and number of bets."""
-    tests, at_once = [_Test(each) for each in which.tests], 1  # A common filter needs few pages.
+    tests, at_once = list(map(_Test, which.by_column)), 1  # A common filter needs few pages.
     while sizes := dict(islice(pages, at_once)):
-        passed = {page: np.ones(size, bool) for page, size in sizes.items()}
-        for test in sorted(tests, key=lambda each: each.share):
-            passed = test.among(ledger, passed) if passed else {}
-        yield from (Rows(page, passed[page].nonzero()[0]) for page in sizes if page in passed)
+        every = np.ones(max(sizes.values()), bool)
+        left = {page: _Left(every[:size], size) for page, size in sizes.items()}
+        for test in sorted(tests, key=_Test.cost):
+            left = test.among(ledger, left) if left else {}
+        yield from (Rows(page, left[page].passed.nonzero()[0]) for page in sizes if page in left)
         at_once = min(2 * at_once, _MOST_PAGES)
 
 
 class _Test:
-    def __init__(self, condition: Condition) -> None:
-        self._condition = condition
-        self.share = 0.0  # How many bets met it on the last pages. The rarest test is tried first.
-        self._hash = joined_texts.hash_sought(condition)
-        self._last: tuple[bytes, Truths | None] = b"", None
+    """Some conditions on one column."""
 
-    def among(self, ledger: Ledger, passed: dict[int, Truths]) -> dict[int, Truths]:
-        """Those of these bets that meet the condition, on the pages that have any."""
-        name, unread, left, shares = self._condition.column, dict(passed), {}, 0.0
-        if self._hash is not None:
-            for each in page_columns.stored(ledger, [*unread], [HASHES + name]):
-                if not np.count_nonzero(np.frombuffer(each.cells, each.kind) == self._hash):
-                    del unread[each.page]
-        for column in page_columns.stored(ledger, [*unread], [name]):
-            own, met = unread.pop(column.page), self._meeting(column)
-            if met is not None and (count := int(np.count_nonzero(met))):
-                shares += count / len(met)
-                if count == len(met) or np.count_nonzero(own := own & met):
-                    left[column.page] = own
-        blank = unread if self._condition.passes_blanks else {}  # Those pages lack the column.
-        self.share = (shares + len(blank)) / len(passed)
-        return left | blank
+    def __init__(self, conditions: tuple[Condition, ...]) -> None:
+        self._conditions, self._name = conditions, conditions[0].column
+        self._meeting = self._texts if dtype_of(self._name) == pl.String else self._numbers
+        self._needed = text_index.needed(conditions)
+        self._pages, self._bytes = 1, 0
+        self._tested, self._passed = 2, 1  # Bets. It starts from evens, so no share is 0 or 1.
 
-    def _meeting(self, column: StoredColumn) -> Truths | None:
-        """Whether each of its cells meets the condition. None is short for no to all."""
-        cells = np.frombuffer(column.cells, column.kind)
-        if not column.texts:
-            return self._condition.met_by(cells, column.power)
-        if column.texts != self._last[0]:  # Most pages have the same few venues, say.
-            self._last = column.texts, self._texts_meeting(column)
-        return None if self._last[1] is None else self._last[1].take(cells)
+    def cost(self) -> float:
+        """The bytes of a page that it has read, for each halving of the bets that were left."""
+        return self._bytes / self._pages / math.log2(self._tested / self._passed)
 
-    def _texts_meeting(self, column: StoredColumn) -> Truths | None:
-        texts, edges = np.frombuffer(column.texts, np.uint8), np.asarray(column.starts)
-        if column.lowered and not self._condition.minds_case:
-            edges = joined_texts.edges(texts := np.frombuffer(column.lowered, np.uint8))
-        met = joined_texts.meeting(texts, edges, self._condition)
-        return met if np.count_nonzero(met) else None
+    def among(self, ledger: Ledger, left: dict[int, _Left]) -> dict[int, _Left]:
+        """Those of these bets that meet the conditions, on the pages that have any."""
+        unread, kept = dict(left), {}
+        if self._needed:
+            for index in page_columns.stored(ledger, [*left], [INDEX + self._name]):
+                if not text_index.may_hold(index.cells, self._needed):
+                    del unread[index.page]
+        columns = page_columns.stored(ledger, [*unread], [self._name])
+        for column, met in self._meeting(columns, left):
+            before = unread.pop(column.page)
+            self._bytes += _BYTES_A_ROW + len(column.cells) + len(column.texts)
+            if met is not None and (bets := int(np.count_nonzero(passed := before.passed & met))):
+                kept[column.page] = _Left(passed, bets)
+        if all(each.passes_blanks for each in self._conditions):
+            kept |= unread  # Those pages lack the column.
+        self._pages += len(left)
+        self._tested += sum(each.bets for each in left.values())
+        self._passed += sum(each.bets for each in kept.values())
+        return kept
+
+    def _numbers(self, columns: Iterable[StoredColumn], _: dict[int, _Left]) -> Iterator[_Met]:
+        for column in columns:
+            yield column, meeting_all(self._conditions, column.array, column.power)
+
+    def _texts(self, columns: Iterable[StoredColumn], left: dict[int, _Left]) -> Iterator[_Met]:
+        """Several pages' texts are searched as one list, since each search has a fixed cost."""
+        for batch in _batches(columns):
+            lists = [each.searched(minding_case=self._conditions[0].minds_case) for each in batch]
+            texts, edges = joined_texts.chained(lists)
+            spans = list(pairwise(accumulate((len(own) - 1 for _, own in lists), initial=0)))
+            used = None
+            if sum(left[each.page].bets for each in batch) <= len(edges) // joined_texts.FEW:
+                used = np.zeros(len(edges) - 1, bool)
+                for column, (first, _) in zip(batch, spans, strict=True):
+                    rows = left[column.page].passed.nonzero()[0]
+                    used[first:][column.array.take(rows, mode="clip")] = True
+            met = joined_texts.meeting(texts, edges, self._conditions, used)
+            for column, (first, end) in zip(batch, spans, strict=True):
+                own = met[first:end]
+                yield column, own.take(column.array) if np.count_nonzero(own) else None
+
+
+def _batches(columns: Iterable[StoredColumn]) -> Iterator[list[StoredColumn]]:
+    batch, size = [], 0
+    for column in columns:
+        batch.append(column)
+        if (size := size + len(column.texts)) >= joined_texts.AT_ONCE // 2:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -45,9 +45,10 @@ class BetBlock:
         filters: Iterable[BetFilter],
         groupings: tuple[Grouping, ...],
     ) -> "BetBlock":
-        """With every column read and grouped, and the sums of these filters worked out."""
+        """With every column read, indexed and grouped, and the sums of these filters worked out."""
         block = BetBlock(pages)
-        block.columns(ledger, listed_columns(ledger))
+        columns = block.columns(ledger, listed_columns(ledger))
+        block._columns = {name: column.indexed() for name, column in columns.items()}
         for each in groupings:
             block._grouped(each)
         for which in filters:
@@ -99,8 +100,8 @@ class BetBlock:
             return None
         columns = self.columns(ledger, [*also, *(each.column for each in which.tests)])
         passed = np.ones(len(self._order), bool)
-        for each in which.tests:
-            passed &= columns[each.column].meets(each)
+        for conditions in sorted(which.by_column, key=lambda own: columns[own[0].column].size):
+            passed = columns[conditions[0].column].among(passed, conditions)
             if not passed.any():
                 return None
         return passed

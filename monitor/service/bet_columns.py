@@ -1,6 +1,7 @@
 """Columns of scored bets as plain arrays, which are quick to test and can live in a file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -8,10 +9,18 @@ import polars as pl
 from numpy.typing import NDArray
 
 from monitor.assessment.groupings import Coded
-from monitor.ledger import joined_texts
-from monitor.ledger.bet_filter import Condition, dtype_of
-from monitor.ledger.joined_texts import Bytes
+from monitor.ledger import joined_texts, text_index
+from monitor.ledger.bet_filter import Condition, dtype_of, meeting_all
+from monitor.ledger.joined_texts import Bytes, Truths
 from monitor.stats.arrays import Ints
+
+_RUN_BYTES = 2**17  # Of texts that share an index.
+
+
+class IndexedRun(NamedTuple):
+    first: int
+    end: int  # The place after its last.
+    bits: Bytes
 
 
 class NumberColumn(NamedTuple):
@@ -19,8 +28,17 @@ class NumberColumn(NamedTuple):
 
     numbers: NDArray[np.floating]
 
-    def meets(self, condition: Condition) -> NDArray[np.bool_]:
-        return condition.met_by(self.numbers)
+    @property
+    def size(self) -> int:
+        """About how many bytes a search reads."""
+        return len(self.numbers)
+
+    def among(self, passed: Truths, conditions: tuple[Condition, ...]) -> Truths:
+        """Those of these bets that meet the conditions."""
+        return passed & meeting_all(conditions, self.numbers)
+
+    def indexed(self) -> "NumberColumn":
+        return self
 
     def for_grouping(self) -> pl.Series:
         return pl.Series(self.numbers)
@@ -40,20 +58,35 @@ class TextColumn(NamedTuple):
     edges: Ints
     lowered: Bytes
     lowered_edges: Ints
-    hashes: NDArray[np.uint32]
+    runs: Sequence[IndexedRun] = ()
 
-    def meets(self, condition: Condition) -> NDArray[np.bool_]:
+    def indexed(self) -> "TextColumn":
         texts, edges = self.lowered, self.lowered_edges
-        if condition.minds_case:
-            met = joined_texts.meeting(self.texts, self.edges, condition)
-        elif (sought := joined_texts.hash_sought(condition)) is None:
-            met = joined_texts.meeting(texts, edges, condition)
-        elif len(places := (met := np.append(self.hashes == sought, False)).nonzero()[0]):
-            likely = _searchable(joined_texts.picked(texts, edges, places) + joined_texts.BLANK)
-            met[places] = joined_texts.meeting(*likely, condition)[:-1]
+        cuts = np.unique(edges.searchsorted([*range(0, len(texts), _RUN_BYTES), len(texts)]))
+        runs = [
+            IndexedRun(first, end, text_index.of(texts[edges[first] : edges[end] + 1].tobytes()))
+            for first, end in pairwise(cuts.tolist())
+        ]
+        return self._replace(runs=runs)
+
+    @property
+    def size(self) -> int:
+        return len(self.codes) + len(self.texts)
+
+    def among(self, passed: Truths, conditions: tuple[Condition, ...]) -> Truths:
+        texts, edges = self.lowered, self.lowered_edges
+        if conditions[0].minds_case:
+            texts, edges = self.texts, self.edges
+        met, used = np.zeros(len(edges) - 1, bool), None
+        if np.count_nonzero(passed) <= len(met) // joined_texts.FEW:
+            (used := met.copy())[self.codes[passed]] = True
+        for first, end in self._worth_searching(text_index.needed(conditions)):
+            own = texts[edges[first] : edges[end] + 1], edges[first : end + 1] - edges[first]
+            left = None if used is None else used[first:end]
+            met[first:end] = joined_texts.meeting(*own, conditions, left)
         if self.codes.strides == (0,) or not met.any():  # Every bet has the same answer.
-            return np.full(len(self.codes), met[self.codes[0]])
-        return met.take(self.codes)
+            return passed if met[self.codes[0]] else np.zeros_like(passed)
+        return passed & met.take(self.codes)
 
     def for_grouping(self) -> Coded:
         return Coded(joined_texts.as_series(self.texts.tobytes()), self.codes)
@@ -63,6 +96,16 @@ class TextColumn(NamedTuple):
             start, end = self.edges[(place := int(self.codes[0])) : place + 2]
             return self.texts[start:end].tobytes() * len(rows)
         return joined_texts.picked(self.texts, self.edges, self.codes[rows].astype(int))
+
+    def _worth_searching(self, needed: tuple[int, ...]) -> Iterator[tuple[int, int]]:
+        """The ranges of places that the index does not rule out."""
+        if not self.runs:
+            yield 0, len(self.edges) - 1
+        held = groupby(self.runs, lambda run: text_index.may_hold(run.bits.data, needed))
+        for may, alike in held:
+            if may:
+                runs = list(alike)
+                yield runs[0].first, runs[-1].end
 
 
 Column: TypeAlias = NumberColumn | TextColumn
@@ -82,7 +125,7 @@ def column_of(cells: pl.Series) -> Column:
     texts = joined_texts.joined(distinct)
     given, lowered = _searchable(texts), joined_texts.lowered(distinct, texts)
     in_any_case = _searchable(lowered) if lowered else given
-    return TextColumn(coded.codes, *given, *in_any_case, joined_texts.hashed(distinct))
+    return TextColumn(coded.codes, *given, *in_any_case)
 
 
 def gathered(name: str, parts: Sequence[tuple[Column, Ints]]) -> pl.Series:

@@ -18,7 +18,7 @@ DROP TABLE IF EXISTS scored_columns;
 -- A column that is blank throughout a page has no row.
 CREATE TABLE scored_columns (
     page INTEGER NOT NULL,
-    name TEXT NOT NULL,      -- A column's, perhaps after `page_columns.HASHES`.
+    name TEXT NOT NULL,      -- A column's, perhaps after `page_columns.INDEX`.
     kind TEXT NOT NULL,      -- The type of the cells, as NumPy and `struct` both name it.
     power INTEGER NOT NULL,  -- Numbers count in this power of ten.
     checksum INTEGER NOT NULL,
