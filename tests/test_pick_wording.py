@@ -113,3 +113,16 @@ def test_a_close_at_a_line_is_not_used_for_a_bet_whose_line_or_way_is_unknown(de
     picks += named("Ash", market="Total", line=19.5)
     found = clv(desk, picks, closing_line=21.5, **EVEN)
     assert found == ["line_unknown", "line_moved", "line_moved"]
+
+
+def test_a_remark_after_a_handicap_leaves_it_the_games(desk):
+    picks = named("Ash", "Ash -3.5 (2u)", "Ash -3.5 over Elm", "Ash -3.5 FD")
+    picks += named("Ash", market="Side/Total") + named("Ash -3.5 1H")
+    usual, *others, half = clv(desk, picks, line=-3.5, closing_line=-5.5, **EVEN)
+    assert usual.expected > 0.2  # At the closing line it would be 0.1.
+    assert (others, half) == ([usual.expected] * 4, "line_moved")
+
+
+def test_a_moneyline_needs_no_line_whatever_its_pick_is_called(desk):
+    picks = named("Boston U", "Aim Higher", market="Moneyline")
+    assert clv(desk, picks, closing_line=-3.5, **EVEN) == [0.1, 0.1]

@@ -5,9 +5,10 @@ import pytest
 from tests.harness import bet, write
 
 
-def events(desk, names, picks=("YES", "NO"), header="market"):
+def events(desk, names, picks=("YES", "NO"), header="market", cells=lambda _: {}):
     rows = [
         bet(placed_at="2025-03-02", stake=10 + n, side=picks[n % len(picks)], **{header: name})
+        | cells(n)
         for n, name in enumerate(names)
     ]
     found = desk.json("analyse", write(desk.home.path / "a.csv", rows))
@@ -51,3 +52,28 @@ def test_both_sides_of_a_game_are_one_event(desk):
 def test_a_market_that_every_game_has_is_one_pick_however_it_is_spelt(desk):
     names = ["Both teams to score", "BTTS", "Both Teams To Score?", "Will both teams score?"]
     assert events(desk, names, ("Yes",)) == 1
+
+
+@pytest.mark.parametrize(
+    "market", ["h2h_3_way", "player_points_q1", "Top-10", "To qualify?", "Head vs Head"]
+)
+def test_a_kind_of_market_does_not_join_bets_on_different_teams(desk, market):
+    assert events(desk, [market] * 3, ("Ash", "Elm", "Oak")) == 3
+
+
+@pytest.mark.parametrize("market", ["To Hit A Home Run", "Will he be booked?"])
+def test_one_question_about_different_players_is_different_events(desk, market):
+    players = "Al One", "Bo Two", "Cy Three"
+    assert events(desk, [market] * 3, ("Yes",), cells=lambda n: {"player": players[n]}) == 3
+
+
+@pytest.mark.parametrize("market", ["Ambos equipos marcan", "Player to be booked"])
+def test_a_yes_in_any_games_market_hours_later_is_another_event(desk, market):
+    times = [{"placed_at": f"2025-03-02 {hour}:00"} for hour in (12, 15, 18)]
+    assert events(desk, [market] * 3, ("Yes",), cells=times.__getitem__) == 3
+
+
+def test_races_and_games_that_differ_only_in_a_prize_or_a_code_are_not_joined(desk):
+    names = ["Ash Park Claiming $10000", "Ash Park Claiming $25000", "1° Elm", "2° Elm"]
+    names += ["EPL-14MAR26-ASHELM", "EPL-14MAR26-OAKFIR"]
+    assert events(desk, names, ("Yew", "Box"), header="event") == 6

@@ -7,7 +7,7 @@ from monitor.pick_words import AT_A_PRICE, HANDICAP, WAYS
 from monitor.scoring import books, margins, matching, names, overtime, parts
 from monitor.scoring.bet_types import SINGLE
 from monitor.scoring.feed import FOUND, MATCH, Feed
-from monitor.scoring.market_names import PLACE
+from monitor.scoring.market_names import MAIN_MARKET, PLACE
 from monitor.settings import Settings
 
 # A place bet that would return less than this has the win market's close beside it.
@@ -130,6 +130,8 @@ def _against_closing_line(bets: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
     if lineless.any():
         pick = bets["selection"].fill_null("").str.replace(f"(?i){AT_A_PRICE}", "")
         market = bets["market"]
+        outright = names.markets(bets, {}).filter(base=MAIN_MARKET)["market"].drop_nulls()
+        lineless &= ~market.is_in(outright.implode()).fill_null(False)
         lineless &= (
             pick.str.contains(rf"(?i)\b({WAYS})$|\d[.,][27]?5\b|\d\+|\s[-+−]\d\d?\b")
             | market.str.contains(rf"(?i){HANDICAP}|total|\d[.,]5\b|\d\+")

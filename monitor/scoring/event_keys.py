@@ -33,15 +33,22 @@ def with_event_keys(bets: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFr
         adopted = pl.when(unnamed & pl.col("market_key").is_not_null()).then(named)
         bets = bets.with_columns(named_key=pl.coalesce(adopted, "named_key"))
     bets = _by_fixture(bets.with_columns(event_key="named_key"), aliases)
-    if (asked := questions.of_events(bets["event"])).height:
-        bets = _by_subject(bets, bets.select("bet_no", "event", "day").join(asked, "event"))
+    if (asked := questions.of_events(bets)).height:
+        on = "event", "selection"
+        rows = bets.select("bet_no", "day", *on).join(asked, on, nulls_equal=True)
+        bets = _by_subject(bets, rows)
     if not bets["name_key"].has_nulls():
         return bets
-    rows = bets.filter(pl.col("name_key").is_null()).with_columns(at=pl.coalesce(EVENT_TIMES))
-    asked = questions.of_markets(rows)
-    rows = rows.with_columns(has_subject=pl.col("market").is_in(asked["market"].implode()))
-    bets = _by_pick(bets, rows, aliases)
-    return _by_subject(bets, rows.join(asked, "market")) if asked.height else bets
+    rows = bets.filter(pl.col("name_key").is_null()).with_columns(
+        at=pl.coalesce(EVENT_TIMES), has_subject=False
+    )
+    # Where a player is named, the same question is asked of many.
+    about = rows.filter(pl.col("player").is_null()).select("bet_no", "day", "market", "selection")
+    if (asked := questions.of_markets(about)).is_empty():
+        return _by_pick(bets, rows, aliases)
+    about = about.join(asked, ["market", "selection"], nulls_equal=True)
+    rows = rows.with_columns(has_subject=pl.col("bet_no").is_in(about["bet_no"].implode()))
+    return _by_subject(_by_pick(bets, rows, aliases), about)
 
 
 def _by_subject(bets: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
@@ -78,7 +85,7 @@ def _by_pick(bets: pl.DataFrame, rows: pl.DataFrame, aliases: Mapping[str, str])
     A pick such as "over" might be in any game, so its bets must be near in time as well. Bets that
     name no pick must also be near in price. Neither guess is made for a bet that `has_subject`.
     """
-    vague = ~pl.col("has_subject").fill_null(False)
+    vague = ~pl.col("has_subject")
     has_pick = pl.coalesce("selection", "player").is_not_null()
     if (nameless := rows.filter(~has_pick, vague)).height:
         bets = _by_sitting(bets, _by_price(nameless))

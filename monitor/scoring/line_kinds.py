@@ -121,7 +121,8 @@ def _kinds(rows: pl.DataFrame) -> pl.DataFrame:
     )
     words, total, alone = pl.col("words"), pl.col("total"), pl.col("whose").is_null()
     usual = market.str.contains(_USUAL_WORDS) & ~words.str.contains(_PART)
-    handicap = (usual & ~market.str.contains(_OF_A_TOTAL)) | market.str.contains(HANDICAP)
+    totals_only = market.str.contains(_OF_A_TOTAL) & ~market.str.contains("side")
+    handicap = (usual & ~totals_only) | market.str.contains(HANDICAP)
     handicap &= ~market.str.contains(_THREE_WAY)
     handicap &= pick.ne_missing("draw") & alone
     prop = pl.lit(None, pl.String)

@@ -45,6 +45,10 @@ _HANDICAP_PICK = re.compile(
     r"(?:\s+(?P<rest>[^-+&|;,/@]*?))??(?:\s+(?:vs?\.?|@|at)\s.+)?"
 ).fullmatch
 _IS_THE_SCORE = re.compile(r"(?i)\(?(goals?|points?|pts|runs?)?\)?").fullmatch
+_SAYS_WHICH_SCORE = re.compile(
+    r"(?i)\b(game|set|map|frame|leg|corner|card|booking|round|kill|shot|half|quarter|period|inning"
+    r"|[1-4][hqp]|[hqp][1-4]|ht|f5)s?\b"
+).search
 # Where "13+" is one band among others, or one leg, it is no total.
 _IS_NO_TOTAL = re.compile(
     r"(?i)\b(by|margin|exact|bands?|ranges?|multi ?goals?)\b|[;|]|\d\+.*\d\+|\s(and|&|\+)\s.*\d"
@@ -105,7 +109,7 @@ def _reworded(row: _Row) -> tuple[str | None, str | None]:
             if whose or row.has_player or row.closes_whole is not None:
                 way = _milestone(found, row, is_against=pick.lower() == "no")
                 return f"{whose} {way}".strip(), found["counted"]
-    return _handicap(pick, market) or (pick or None, None)
+    return _handicap(pick, market, has_line=row.has_line) or (pick or None, None)
 
 
 def _spaced(text: str) -> str:
@@ -148,7 +152,7 @@ def _milestone(found: re.Match[str], row: _Row, *, is_against: bool = False) -> 
     return f"{'over' if at_most == is_against else 'under'} {line:g}"
 
 
-def _handicap(pick: str, market: str) -> tuple[str, str | None] | None:
+def _handicap(pick: str, market: str, *, has_line: bool) -> tuple[str, str | None] | None:
     """What follows the line, as in "Ash -2.5 Games" or "Ash -1 1st half", is part of the market."""
     bare = " ".join(_HANDICAP_WORD.sub(" ", pick).split())
     if not (found := _HANDICAP_PICK(bare)):
@@ -161,4 +165,6 @@ def _handicap(pick: str, market: str) -> tuple[str, str | None] | None:
     pick = f"{found['side']} {'0.0' if line.strip('()') == '0' else line}"
     if _IS_THE_SCORE(rest) or rest.strip("()").lower().removesuffix("s") in market.lower():
         return pick, None
+    if has_line and not _SAYS_WHICH_SCORE(rest):  # A remark such as "(2u)" changes no market.
+        return None
     return pick, f"{rest} {market or 'handicap'}"
