@@ -266,12 +266,24 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
         values = values.with_columns(profit=_winnings(values, plan))
     if "result" not in has or not any(name in values for name in PROFITS):
         return values
+    if (values["result"] == "void").any():
+        values = _without_refunds(values, from_return=has.isdisjoint(PROFITS))
     # A sheet's formula shows 0 beside a result that has yet to be filled in. Our export does not.
     return values.with_columns(
         pl.when((result != "open").fill_null(is_ours | (pl.col(name) != 0))).then(name).alias(name)
         for name in PROFITS
         if name in values.columns
         for is_ours in [name in plan.header and "placed_at" in plan.header]
+    )
+
+
+def _without_refunds(values: pl.DataFrame, *, from_return: bool) -> pl.DataFrame:
+    """A tracker may show a void bet's refund as its profit, or leave it out of its return."""
+    refund = -pl.col("stake") if from_return else pl.col("stake")
+    return values.with_columns(
+        pl.when(result="void", **{name: refund}).then(0.0).otherwise(name).alias(name)
+        for name in PROFITS
+        if name in values
     )
 
 

@@ -6,7 +6,7 @@ from monitor.pick_words import AGE_GROUP, AT_A_PRICE, HANDICAP, WAYS
 from monitor.sources.tables.fields import CLOSING_ODDS
 from monitor.sources.tables.names import lowered, outcome_of
 from monitor.sources.tables.plan import Plan
-from monitor.sources.tables.priced_lines import way_of
+from monitor.sources.tables.priced_lines import after, way_of
 
 # How a column such as "H/A" says whether the pick is the away side.
 PLACES = dict.fromkeys(("h", "home", "vs", "vs.", "v"), False)
@@ -72,6 +72,13 @@ def named_line(cells: pl.DataFrame) -> pl.Expr:
     return lowered(cells, "selection").str.extract(_NAMED_LINE).cast(pl.Float64, strict=False)
 
 
+def _is_priced_with_its_line(cells: pl.DataFrame, plan: Plan) -> pl.Series:
+    is_shared = plan.positions.get("closing_odds", -1) == plan.positions.get("closing_line")
+    if is_shared or not {"closing_line", "closing_odds"} <= set(cells.columns):
+        return pl.repeat(is_shared, cells.height, eager=True)
+    return (after(cells["closing_line"]) == cells["closing_odds"]).fill_null(False)
+
+
 def as_the_picks(values: pl.DataFrame, cells: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     """Give each handicap the sign that it has for the pick.
 
@@ -82,9 +89,9 @@ def as_the_picks(values: pl.DataFrame, cells: pl.DataFrame, plan: Plan) -> pl.Da
         soccer = pl.when(pl.col("line").abs() <= _MOST_GOALS).then(pl.lit("soccer"))
         values = values.with_columns(sport=soccer)
     # A price in the closing line's cell is that of the side that the cell speaks of.
-    with_its_line = plan.positions.get("closing_odds", -1) == plan.positions.get("closing_line")
-    if with_its_line and "selection" in values:
-        other_way = way_of(cells["closing_line"]) != way_of(values["selection"])
+    with_its_line = _is_priced_with_its_line(cells, plan)
+    if with_its_line.any() and "selection" in values:
+        other_way = with_its_line & (way_of(cells["closing_line"]) != way_of(values["selection"]))
         values = values.with_columns(values["closing_odds"].set(other_way.fill_null(False), None))
     if not units.whose_lines:
         return values
@@ -107,8 +114,9 @@ def as_the_picks(values: pl.DataFrame, cells: pl.DataFrame, plan: Plan) -> pl.Da
     for name, whose in units.whose_lines.items():  # The bet's own line comes first.
         turned = ~is_total & is_turned(name, whose)
         unknown |= values.select(turned.is_null() & pl.col(name).fill_null(0).ne(0)).to_series()
-        if name == "closing_line" and with_its_line:
-            values = values.with_columns(pl.when(turned.ne_missing(True)).then("closing_odds"))
+        if name == "closing_line" and with_its_line.any():
+            is_own = (turned & with_its_line).ne_missing(True)
+            values = values.with_columns(pl.when(is_own).then("closing_odds"))
         values = values.with_columns(
             pl.when(turned).then(0 - pl.col(name)).otherwise(name).alias(name)
         )

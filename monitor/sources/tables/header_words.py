@@ -83,7 +83,7 @@ _TERMS = {
     "leg": "legs",
     "type": "kind tipo typ",
     "paper": "dry simulated sim virtual",
-    "decision": "action verdict",
+    "decision": "action",
     "id": "ref pk uuid",
     "name": "desc description descrição descripción label",
     "note": "notes comment comments remark remarks reason reasoning rationale memo notas notiz",
@@ -106,7 +106,7 @@ _TERMS = {
     " minimum current live last diff delta change move movement beat score goals volume",
     **dict.fromkeys(
         "yes no over under total final lay back place rate margin free mode value period"  # noqa: SIM905
-        " terms eachway".split(),
+        " terms eachway verdict".split(),
         "",
     ),
 }
@@ -141,6 +141,8 @@ _PHRASES = {
     r"\bexpected value\b": "ev",
     r"\beach[ -]?way\b|\be/?w\b": "eachway",
     r"\bo ?/ ?u\b|^ou$|\b(over[ /]+under|higher[ /]+lower|more[ /]+less)\b": "side",
+    r"^(target|pick|selected|chosen|recommended|betting) (?=book|sportsbook|venue|exchange)": "",
+    r"^(book\w*|sportsbook|venue|exchange) (key|used)$": r"\1",
     r"\bhong kong\b": "hk",
     r"\bmoney line\b": "moneyline",
     r"\b(kick|tip)[ -]off\b": "kickoff",

@@ -1,4 +1,4 @@
-"""Cells that hold a line and its price together, such as "-0.5 @ 1.9" or "o45.5 (-110)"."""
+"""Cells that hold two figures, such as a line and its price: "-0.5 @ 1.9" or "o45.5 (-110)"."""
 
 import re
 
@@ -12,6 +12,8 @@ from monitor.sources.tables.vocabulary import by_value
 # told by its look, beside prices of that kind.
 AFTER, AMERICAN, DECIMAL = "after", "american", "decimal"
 WAY = "way"  # The part is the "o" of "o24.5".
+FIRST, SECOND = "first", "second"  # The part is one amount of "110/100" or "110 to win 100".
+TWO_AMOUNTS = r"(?i)^(.*?\d.*?)\s*(?:/|to win)\s*(.*\d.*)$"
 STARTS_WITH_A_WAY = rf"(?i)^({WAYS})\.? ?\d"
 
 is_american = re.compile(r"[-+−][0-9]{3,5}(\.0)?").fullmatch
@@ -41,6 +43,8 @@ def part(cells: pl.Series, field: str, way: str, picks: pl.Series | None) -> pl.
     """The lines or the prices, whichever the field holds, of a column that may have both."""
     if way == WAY:
         return way_of(cells)
+    if way in (FIRST, SECOND):
+        return cells.str.replace(TWO_AMOUNTS, "$1" if way == FIRST else "$2")
     is_close = field.startswith("closing")
 
     def column(*, of_totals: bool) -> pl.Series:
@@ -56,6 +60,13 @@ def part(cells: pl.Series, field: str, way: str, picks: pl.Series | None) -> pl.
         return column(of_totals=False)
     is_total = picks.str.contains(_TOTAL).fill_null(False)
     return column(of_totals=True).zip_with(is_total, column(of_totals=False))
+
+
+def after(lines: pl.Series) -> pl.Series:
+    """Any prices in a column of lines, which may first appear long after its plan was made."""
+    if lines.cast(pl.Float64, strict=False).null_count() == lines.null_count():
+        return lines.clear(len(lines))
+    return by_value(lines, lambda text: line_and_price(text)[1], pl.String())
 
 
 def way_of(cells: pl.Series) -> pl.Series:

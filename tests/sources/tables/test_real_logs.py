@@ -164,6 +164,59 @@ LOGS = {
         f"date,odds,stake,result,profit\n{D},2.2,10,W,12\n{D},3,0,L,0\n{D},3,0,W,10\n{D},4,0,,",
         {"free_bet": [None, True, True], "profit": [12, 0, 10]},
     ),
+    "a verdict of pass or fail": (
+        f"date,odds,stake,verdict,result\n{D},2.2,2,Pass,W\n{D},2.8,1,Fail,L",
+        {"odds": [2.2, 2.8]},
+    ),
+    "a verdict that is neither the side nor the pick": (
+        f"date,pick,odds,stake,verdict,result\n{D},Ash,2.2,2,Back,W\n{D},Elm,2.8,1,Lay,L\n{D},Oak,3,1,No,L",
+        {"side": None, "selection": ["Ash", "Elm", "Oak"]},
+    ),
+    "a final price that differs only after a cut": (
+        f"date,price taken,final price,stake,result\n{D},5,4.2,10,L\n{D},4,4,10,L\n{D},3,3,10,W",
+        {"closing_odds": None},
+    ),
+    "a note of how the price moved": (
+        f"date,pick,odds,stake,result,drift\n{D},Ash,2,10,W,Higher\n{D},Elm,2,10,L,Lower",
+        {"selection": ["Ash", "Elm"]},
+    ),
+    "a view on the total beside handicaps": (
+        f"date,pick,line,odds,stake,result,lean\n{D},Ash,-3.5,2,10,W,Over\n{D},Elm,2,2,10,L,Under",
+        {"selection": ["Ash", "Elm"]},
+    ),
+    "columns that only end like a venue": (
+        f"date,odds,stake,result,comp book,device platform,book pick\n{D},2.2,2,W,Betfair,web,Ash",
+        {"venue": None},
+    ),
+    "a price in some lines, beside columns of prices": (
+        f"date,pick,line,odds,stake,closing_line,closing_odds\n{D},Ash,-3.5 (+100),+100,10,-4 (-125),\n"
+        f"{D},Over,45.5,+100,10,46.5,-200\n{D},Under,44,+100,10,o44.5 (-150),",
+        {"line": [-3.5, 45.5, 44], "closing_odds": [1.8, 1.5, None]},
+    ),
+    "a unit stake that says each way": (
+        f"date,horse,odds,unit stake,result\n{D},Ash,11,1pt EW,Won\n{D},Elm,5,1pt win,Lost",
+        {"stake": [2, 1]},
+    ),
+    "a void with its refund as the profit": (
+        f"date,odds,stake,result,profit\n{D},3,10,W,20\n{D},3,10,void,10\n{D},3,10,void,4",
+        {"profit": [20, 0, 4]},
+    ),
+    "a void with no return": (
+        f"date,odds,stake,result,return\n{D},3,10,W,30\n{D},3,10,void,0\n{D},3,10,L,0",
+        {"profit": [20, 0, -10]},
+    ),
+    "the risk and the win in one cell": (
+        f"date,odds,Risk/Win,result\n{D},-110,110/100,W\n{D},+150,$100 / $150,L\n{D},+100,50,L",
+        {"stake": [110, 100, 50]},
+    ),
+    "the win before the risk": (
+        f"date,odds,To Win/Risk,result\n{D},-110,100/110,W\n{D},+150,150/100,L",
+        {"stake": [110, 100]},
+    ),
+    "a stake to win an amount": (
+        f"date,odds,stake,result\n{D},-110,110 to win 100,W\n{D},+150,20,L",
+        {"stake": [110, 20]},
+    ),
     "prices in cents": (
         f"date,price,stake,result,pnl,closing_price\n{D},20,10,won,40,25\n{D},50,30,lost,-30,40",
         {"odds": [5, 2], "closing_odds": [4, 2.5], "fair_odds": [4, 2.5]},
@@ -949,3 +1002,9 @@ def test_polymarkets_history_is_refused_for_having_no_losers():
 def test_the_home_sides_handicap_is_turned_for_a_youth_team_too():
     text = f"date,event,pick,line,odds,stake\n{D},Ash U21 v Elm U21,Elm U21,-0.5,2,10"
     assert read(text, handicaps="home")["line"] == [0.5]
+
+
+def test_a_price_beside_a_closing_line_is_read_however_late_it_first_appears():
+    rows = [f"{D},Ash,-3.5,2,10,{close}" for close in ["-4"] * 1200 + ["-4 (-125)"]]
+    got = read("\n".join(["placed_at,selection,line,odds,stake,closing_line", *rows]))
+    assert (got["closing_line"][-1], got["closing_odds"][-2:]) == (-4, [None, 1.8])

@@ -6,7 +6,7 @@ import polars as pl
 
 from monitor.pick_words import WAYS
 from monitor.sources.tables.fields import NUMBERS, SCHEMA_TEXT, key
-from monitor.sources.tables.header_words import UNKNOWN, terms_of, words_of
+from monitor.sources.tables.header_words import UNKNOWN
 from monitor.sources.tables.inference.sample import Sample, either
 from monitor.sources.tables.multiples import MULTIPLE
 from monitor.sources.tables.names import FIXTURE, LAY_MARK, lowered
@@ -15,10 +15,7 @@ from monitor.sources.tables.questions import Choice, UnclearFile
 from monitor.sources.tables.vocabulary import read_flag, read_word
 
 _QUALIFIER = rf"^(buy[ _]?)?({WAYS}|yes|no)$"
-
-_FOR_COMPARISON = frozenset(
-    "reference benchmark baseline anchor source compare comparison hedge alt worst".split()  # noqa: SIM905
-)
+_A_TOTAL = r"^\D*(?<![-+−])\b\d+([.,]\d+)?\b"  # A handicap has a sign.
 
 
 def choose(sample: Sample) -> None:
@@ -31,9 +28,6 @@ def choose(sample: Sample) -> None:
             sample.take(field, partial(_is_id, sample), sure=USUAL)
         elif field == "selection":
             _selection(sample)
-        elif field == "venue":
-            sample.pass_over(field, lambda at: not _names_a_venue(sample.header[at]))
-            sample.take(field, is_words, sure=USUAL)
         else:
             sample.take(field, is_words, sure=USUAL)
     sample.take("league", is_words)
@@ -90,15 +84,6 @@ def _lay_marks(sample: Sample) -> None:
             sample.units.lay_marks.append(field)
 
 
-def _names_a_venue(header: str) -> bool:
-    """It may be "target_bookmaker", but not "bookmaker_region" or "reference_bookmaker"."""
-    terms, words = terms_of(header), words_of(header)
-    if UNKNOWN not in terms:
-        return True
-    is_named = terms[-1] == "venue" or words[-1] in ("name", "title", "key", "used")
-    return is_named and _FOR_COMPARISON.isdisjoint(words) and not words[-1].endswith("s")
-
-
 def _is_id(sample: Sample, at: int) -> bool:
     """A name that only suggests a bet's id must differ on every row, and not just count them."""
     return max(sample.values(at).values()) == 1 and sample.share(at, r"^\d{1,4}$") < 0.5
@@ -153,8 +138,14 @@ def _selection(sample: Sample) -> None:
 
 
 def _unheaded_ways(sample: Sample, named: int | None) -> list[int]:
-    """Under a header such as "Call", a column of overs and unders may complete a pick's name."""
+    """Under a header such as "Call", a column of overs and unders may complete a pick's name.
+
+    Unless the bets have totals for lines, it is only a note, such as how the price moved.
+    """
     if named is not None and sample.share(named, rf"\b({WAYS})(\b|\d)") > 0.1:
+        return []
+    lines = [*sample.candidates("line"), named, sample.positions.get("market")]
+    if not any(at is not None and sample.share(at, _A_TOTAL) > 0.9 for at in lines):
         return []
     return [
         at

@@ -236,6 +236,8 @@ def _marks_placed(sample: Sample, at: int, wagers: Wagers) -> bool:
     is_words = sample.share(at, lambda x: read_word(x, "result") == "not_placed") > 0
     if not (is_words or (_is_flags(sample, at) and "decision" not in sample.terms(at))):
         return False
+    if "verdict" in sample.terms(at) and not sample.share(at, r"^(strong |small )?(bet|play)$"):
+        return False  # Beside "Fail", a "Pass" is a bet that was made.
     # A horse that was not "Placed" lost, whereas a bet that was not placed may go either way.
     shares = wagers.share[passed]
     is_racing = sample.terms(at) == {"taken"} and (shares < 0).any() and not (shares > 0).any()

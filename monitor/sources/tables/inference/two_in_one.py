@@ -1,8 +1,17 @@
-"""Columns whose cells hold a line and its price, offered as if they were two."""
+"""Columns whose cells hold a line and its price, or a stake and its winnings, offered as two."""
 
 from monitor.sources.tables import priced_lines
+from monitor.sources.tables.header_words import terms_of
 from monitor.sources.tables.inference.sample import Sample
-from monitor.sources.tables.priced_lines import AFTER, AMERICAN, DECIMAL, WAY, line_and_price
+from monitor.sources.tables.priced_lines import (
+    AFTER,
+    AMERICAN,
+    DECIMAL,
+    FIRST,
+    SECOND,
+    WAY,
+    line_and_price,
+)
 from monitor.sources.tables.proposals import USUAL, WEAK
 
 Parts = dict[int, tuple[int, str]]  # An added column -> the real one, and how that is divided.
@@ -25,12 +34,17 @@ def split(sample: Sample) -> Parts:
         if field not in sample.positions and sample.holds(at, priced_lines.STARTS_WITH_A_WAY):
             sample.offer(add(at, field, WAY), field, USUAL)
             sample.take(field)
+    for at in sample.free():
+        if way := _stake_beside_winnings(sample, at):
+            sample.withdraw(at)
+            sample.offer(add(at, "stake", way), "stake", USUAL - 1)
     for price, line in (("closing_odds", "closing_line"), ("odds", "line")):
-        prices = sample.candidates(price)
-        for at in {**prices, **sample.candidates(line)}:
+        prices, named = sample.candidates(price), sample.candidates(line)
+        best = max(prices.values(), default=0)
+        for at in {**prices, **named}:
             if not (found := _prices(sample, at)):
                 continue
-            if at not in prices:
+            if at in named and prices.get(at, 0) < max(best, 1):  # A lone figure is a line.
                 sample.offer(add(at, price, AFTER), price, WEAK)
                 continue
             way = AMERICAN if any(map(priced_lines.is_american, found)) else DECIMAL
@@ -53,6 +67,17 @@ def resolve(sample: Sample, parts: Parts) -> None:
             name = field.replace("_", " ")
             sample.notes.append(f"a part of each cell of {sample.header[added]!r} is the {name}")
     del sample.header[len(sample.header) - len(parts) :]
+
+
+def _stake_beside_winnings(sample: Sample, at: int) -> str | None:
+    """Where the stake is in cells such as "110/100". Under a plain "Stake", 1/2 may be a half."""
+    terms = terms_of(sample.header[at])
+    if "stake" not in terms or (sample.is_pinned("stake") and at not in sample.candidates("stake")):
+        return None
+    won = [n for n, term in enumerate(terms) if term in ("won", "profit", "return")]
+    if won and sample.share(at, priced_lines.TWO_AMOUNTS) > 0.5:
+        return FIRST if terms.index("stake") < won[0] else SECOND
+    return FIRST if sample.holds(at, r"\d.* to win ") else None
 
 
 def _prices(sample: Sample, at: int) -> list[str]:
