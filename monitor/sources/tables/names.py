@@ -77,9 +77,12 @@ def outcome_of(cells: pl.DataFrame, name: pl.Expr) -> pl.Expr:
 
 
 def pick_of(cells: pl.DataFrame) -> pl.Expr:
-    bare = rf"^.+ (yes|no|over|under)$|^({WAYS})[ _]?[\d.]+$|^(.+) (?:ml|moneyline|to win)$"
+    bare = (  # "Lower 48" is a name.
+        rf"^.+ (yes|no|over|under)$|^({OVER}|{UNDER})[ _]?[\d.]+$|^({WAYS})[ _]?\d+\.\d+$"
+        r"|^(.+) (?:ml|moneyline|to win)$"
+    )
     pick = lowered(cells, "selection").str.replace(AT_A_PRICE, "")
-    return outcome_of(cells, pick.str.replace(bare, "$1$2$3"))
+    return outcome_of(cells, pick.str.replace(bare, "$1$2$3$4"))
 
 
 def has_line(cells: pl.DataFrame) -> pl.Expr:

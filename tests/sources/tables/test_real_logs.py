@@ -217,6 +217,14 @@ LOGS = {
         f"date,odds,stake,result\n{D},-110,110 to win 100,W\n{D},+150,20,L",
         {"stake": [110, 20]},
     ),
+    "a final price that is what the order was filled at": (
+        f"date,side,entry price,final price,stake,result\n{D},YES,0.4,0.4,10,W\n{D},YES,0.3,0.3,10,L\n{D},YES,0.6,0.61,10,W",
+        {"closing_odds": None, "fair_odds": None},
+    ),
+    "a winner whose name looks like a total": (
+        f"date,event,pick,odds,stake,winner\n{D},R1,Lower 48,3,10,Lower 48\n{D},R2,Ash,3,10,Ash",
+        {"result": ["won", "won"]},
+    ),
     "prices in cents": (
         f"date,price,stake,result,pnl,closing_price\n{D},20,10,won,40,25\n{D},50,30,lost,-30,40",
         {"odds": [5, 2], "closing_odds": [4, 2.5], "fair_odds": [4, 2.5]},

@@ -182,10 +182,13 @@ def _is_final_but_no_close(sample: Sample, at: int, wagers: Wagers) -> bool:
     own = sample.terms(sample.positions["odds"]) if "odds" in sample.positions else set()
     if terms.isdisjoint(("yes", "market", "sharp")) and "taken" not in own:
         return True
-    if not wagers.in_cents:  # After boosts and cuts, most bets still have the price taken.
-        gaps = filled(nearest(sample, at, wagers.odds).odds - wagers.odds)
-        is_same = share_of(abs(gaps) < 0.005) > 0.5 if len(gaps) else None
-        return sample.decide(f"{at} is the price taken", is_same, False)
+    # After boosts, cuts or slow fills, most bets still have the price that was taken.
+    gaps = filled(nearest(sample, at, wagers.odds).odds - wagers.odds)
+    is_same = share_of(abs(gaps) < 0.005) > 0.5 if len(gaps) else None
+    if (
+        is_taken := sample.decide(f"{at} is the price taken", is_same, False)
+    ) or not wagers.in_cents:
+        return is_taken
     # If the bets that reached 0 or 1 were left out, the closes of the rest would be biased.
     chances = sample.numbers(at) / (100 if (filled(sample.numbers(at)) > 1).any() else 1)
     was_open = np.isfinite(chances) & (abs(1 / wagers.odds - 0.5) < 0.4)

@@ -36,8 +36,9 @@ def split(sample: Sample) -> Parts:
             sample.take(field)
     for at in sample.free():
         if way := _stake_beside_winnings(sample, at):
+            score = max(sample.candidates("stake").get(at, 0), WEAK)
             sample.withdraw(at)
-            sample.offer(add(at, "stake", way), "stake", USUAL - 1)
+            sample.offer(add(at, "stake", way), "stake", score)
     for price, line in (("closing_odds", "closing_line"), ("odds", "line")):
         prices, named = sample.candidates(price), sample.candidates(line)
         best = max(prices.values(), default=0)
@@ -77,7 +78,7 @@ def _stake_beside_winnings(sample: Sample, at: int) -> str | None:
     won = [n for n, term in enumerate(terms) if term in ("won", "profit", "return")]
     if won and sample.share(at, priced_lines.TWO_AMOUNTS) > 0.5:
         return FIRST if terms.index("stake") < won[0] else SECOND
-    return FIRST if sample.holds(at, r"\d.* to win ") else None
+    return FIRST if sample.holds(at, r"^\W*[\d.,]+ ?u? to win \W*\d") else None
 
 
 def _prices(sample: Sample, at: int) -> list[str]:
