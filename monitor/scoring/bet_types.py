@@ -36,6 +36,7 @@ _NO_MARKET = (
 # What a selection or an event may say of its bet. Any other word there is likelier to be a name.
 _IN_A_NAME = r"(?i)\b(parlay|acca|accumulator|sgp|[0-9]+[ -]?(leg|fold)s?)\b"
 _LEGS_IN_A_NAME = r"(?i)\b([0-9]{1,2})[ -]?(?:leg|fold)(?:s|ger)?\b"
+_HINTS = [" | ", " + ", "parlay", "acca", "accu", "sgp", "leg", "fold"]
 _BETWEEN_LEGS = r" \| | \+ \D"
 _ONE_PLAYERS_SUM = (
     r"(?i)\b(p(oin)?ts|reb(ound)?s?|ast|assists|runs|rbis?|rush|pass|rec|steals)\w* \+"
@@ -71,18 +72,26 @@ def classify(bets: pl.DataFrame) -> pl.DataFrame:
 
 def _in_the_names(bets: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
     """Whether the selection or event makes it a multiple, and of how many legs."""
-    pick, event = pl.col("selection"), pl.col("event")
-    hint = r"(?i) [|+] |parlay|acc[au]|sgp|leg|fold"
-    if not any(bets[name].unique().str.contains(hint).any() for name in ("selection", "event")):
+    hinted = [_with_a_hint(bets[name]) for name in ("selection", "event")]
+    if not any(map(len, hinted)):
         return pl.lit(False), pl.lit(None, pl.Int64)
-    parts = pl.when(~pick.str.contains(_ONE_PLAYERS_SUM)).then(
-        pick.str.count_matches(_BETWEEN_LEGS)
-    )
+
+    def of(texts: pl.Series, meaning: pl.Series) -> pl.Expr:
+        return pl.col(texts.name).replace_strict(texts, meaning, default=None)
+
+    picks = hinted[0].filter(~hinted[0].str.contains(_ONE_PLAYERS_SUM))
+    parts = of(picks, picks.str.count_matches(_BETWEEN_LEGS))
     # A cup tie has legs too, but the ordinal in "2nd leg" keeps it out.
-    worded = pl.any_horizontal(each.str.contains(_IN_A_NAME) for each in (pick, event))
-    counted = (each.str.extract(_LEGS_IN_A_NAME) for each in (pick, event))
-    legs = pl.coalesce(pl.coalesce(counted).cast(pl.Int64), pl.when(parts > 0).then(parts + 1))
+    worded = pl.any_horizontal(of(each, each.str.contains(_IN_A_NAME)) for each in hinted)
+    counted = (of(each, each.str.extract(_LEGS_IN_A_NAME).cast(pl.Int64)) for each in hinted)
+    legs = pl.coalesce(*counted, pl.when(parts > 0).then(parts + 1))
     return worded.fill_null(False), legs.cast(pl.Int64)
+
+
+def _with_a_hint(texts: pl.Series) -> pl.Series:
+    """The different ones that are worth the slower patterns."""
+    texts = texts.unique()
+    return texts.filter(texts.str.contains_any(_HINTS, ascii_case_insensitive=True))
 
 
 class _Meaning(NamedTuple):

@@ -19,6 +19,7 @@ _PICKS = {
     "over": r"(?i-u)\b(over\b|(o|ovr?\.?|higher|more than) ?[0-9])|^(higher|more)$|[0-9]\+( |$)",
     "under": r"(?i-u)\b(under\b|(u|und?\.?|lower|less than) ?[0-9]+\.)|^(lower|less)$",
 }
+_ANY_PICK = "|".join(f"(?:{words})" for words in _PICKS.values())
 _RACE = r"^(r[0-9]+|[a-z][0-9]*|or|hp)? ?[0-9]+[mf]"  # Betfair names a win market for its distance.
 _ONE_WINNER = 1.05  # The most that the chances of outcomes which exclude each other add up to.
 
@@ -27,7 +28,9 @@ def pick_of(selection: pl.Series) -> pl.Expr:
     """Each bet's kind of pick: the draw, over, under or any other."""
     column = pl.col(selection.name)
     kinds = (pl.when(column.str.contains(words)).then(pl.lit(n)) for n, words in _PICKS.items())
-    found = selection.unique().to_frame().with_columns(kind=pl.coalesce(kinds)).drop_nulls()
+    texts = selection.unique()
+    texts = texts.filter(texts.str.contains(_ANY_PICK))  # One pass, since most are plain names.
+    found = texts.to_frame().with_columns(kind=pl.coalesce(kinds))
     return column.replace_strict(*found, default="other", return_dtype=pl.String)
 
 
