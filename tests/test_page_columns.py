@@ -11,7 +11,14 @@ import pytest
 
 from monitor.columns import complete
 from monitor.errors import LedgerError
-from monitor.ledger import backup, joined_texts, page_columns, scored_bets, text_index
+from monitor.ledger import (
+    backup,
+    column_encoding,
+    joined_texts,
+    page_columns,
+    scored_bets,
+    text_index,
+)
 from monitor.ledger.bet_filter import EVERY_BET, BetFilter, Condition, dtype_of
 from monitor.ledger.database import Ledger
 from monitor.scoring.schema import SCORED_BET
@@ -81,7 +88,7 @@ def ledger(monkeypatch):
 # With 16 slots, most texts share theirs.
 @pytest.mark.parametrize(("seed", "slots"), [(0, 2**16), (1, 2**16), (2, 16)])
 def test_any_bets_come_back_exactly_and_any_filter_finds_them(ledger, monkeypatch, seed, slots):
-    monkeypatch.setattr(page_columns, "_SLOTS", slots)
+    monkeypatch.setattr(column_encoding, "_SLOTS", slots)
     monkeypatch.setattr(joined_texts, "AT_ONCE", 997 * (1 + 40 * seed))
     monkeypatch.setattr(bet_columns, "_RUN_BYTES", 1 + 300 * seed)
     bets, cache, indexed = some_bets(seed), BetCache(), BetCache()

@@ -25,6 +25,7 @@ SUMMED = (
 )
 _MOST_BETS_LISTED = 1000
 _SHOWN = "at", "event", "market", "selection", "model", "risk", "open"
+COMPARED = (*_SHOWN, "event_key", "player", "side", "settled")  # What `overlapping` needs.
 _CLUSTERED = (
     *("events", "drawdown", "roi_t", "roi_low", "roi_high", "level_roi"),
     *("clv_t", "net_clv_t", "net_clv_low", "net_clv_high", "level_clv"),
@@ -103,7 +104,7 @@ def shared_events(bets: pl.DataFrame) -> Piece:
 
 def overlapping(bets: pl.DataFrame) -> pl.DataFrame:
     """The live bets that meet another model's in a market: on the `same` side, or `opposed`."""
-    bets = bets.select(*_SHOWN, "event_key", "player", "side", "settled")
+    bets = bets.select(COMPARED)
     bets = bets.filter((bets["settled"] | bets["open"]) & bets["selection"].is_not_null())
     names = pl.col("market", "selection").str.to_lowercase().hash()
     keys = bets.select(

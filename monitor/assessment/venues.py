@@ -8,6 +8,7 @@ from monitor.assessment.events import DAY
 
 _LATE_BETS, _EARLIER_BETS, _FEWEST_EARLIER_BETS = 15, 150, 30
 _STILL_USED_DAYS = 30
+READ = "model", "venue", "day", "stake"  # The columns of scored bets that `daily_stakes` needs.
 
 
 class VenueStakes(NamedTuple):
@@ -22,7 +23,7 @@ def daily_stakes(bets: pl.DataFrame) -> pl.DataFrame:
     """Sums of scored bets for each model, venue and day."""
     if not bets["venue"].count():
         return pl.DataFrame()
-    known = bets.select("model", "venue", "day", "stake").drop_nulls().filter(pl.col("stake") > 0)
+    known = bets.select(READ).drop_nulls().filter(pl.col("stake") > 0)
     return known.group_by("model", "venue", "day").agg(
         bets=pl.len(), logs=pl.col("stake").log().sum()
     )

@@ -7,26 +7,24 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from monitor.columns import TIME
 from monitor.errors import LedgerError
-from monitor.ledger import joined_texts, text_index
+from monitor.ledger import column_encoding, joined_texts, text_index
 from monitor.ledger.bet_filter import dtype_of
+from monitor.ledger.column_encoding import Encoded, kind_of_edges, widened
 from monitor.ledger.database import Ledger
 from monitor.stats.arrays import Ints
 
 # A column whose distinct texts take many bytes a bet, as ids do, has a second row under this
 # prefix, whose cells are their `text_index`.
 INDEX, _LONG_TEXTS = "index:", 10
-_SLOTS, _FEW_TEXTS = 2**16, 64
 _FEW_BETS = 200  # To a page. So few are picked out sooner by plain Python than by NumPy.
-_EVERY_TEXT_HASHED = pl.selectors.string().as_expr().hash()
 _NO_TEXT = pl.Series(dtype=pl.String)
 
 
@@ -56,35 +54,34 @@ class StoredColumn(NamedTuple):
 
     @property
     def starts(self) -> memoryview:
-        return memoryview(self.edges).cast(_kind_of_edges(self.texts))
+        return memoryview(self.edges).cast(kind_of_edges(self.texts))
 
     def searched(self, *, minding_case: bool) -> tuple[bytes, Ints]:
         """Its texts as a search needs them, and their edges."""
         if self.lowered and not minding_case:
             return self.lowered, joined_texts.edges(np.frombuffer(self.lowered, np.uint8))
-        return self.texts, np.frombuffer(self.edges, _kind_of_edges(self.texts))
+        return self.texts, np.frombuffer(self.edges, kind_of_edges(self.texts))
 
 
-def write(ledger: Ledger, page: int, bets: pl.DataFrame) -> None:
-    """Store a page that has no column blank throughout."""
+def write(ledger: Ledger, bets: pl.DataFrame, pages: dict[int, slice]) -> None:
+    """Store runs of these bets as the pages with these ids."""
 
-    def row(name: str, cells: NDArray[Any], power: int, *texts: bytes) -> tuple[object, ...]:
-        blobs = cells.tobytes(), *(texts or [b""] * 3)
+    def row(page: int, name: str, encoded: Encoded) -> tuple[object, ...]:
+        cells, power, *texts = encoded
+        blobs = cells.tobytes(), *texts
         return page, name, cells.dtype.char, power, _checksum(blobs), *blobs
 
     def rows() -> Iterator[tuple[object, ...]]:
-        hashes = bets.select(_EVERY_TEXT_HASHED)
-        for column in bets:
-            if column.dtype != pl.String:
-                yield row(column.name, *_numbers(column))
-                continue
-            codes, distinct = _coded(column, hashes[column.name].to_numpy())
-            texts = joined_texts.joined(distinct)
-            edges = joined_texts.edges(np.frombuffer(texts, np.uint8)).astype(_kind_of_edges(texts))
-            lowered = joined_texts.lowered(distinct, texts)
-            yield row(column.name, codes, 0, texts, edges.tobytes(), lowered)
-            if len(texts) > _LONG_TEXTS * len(column):
-                yield row(INDEX + column.name, text_index.of(lowered or texts), 0)
+        runs = list(pages.values())
+        columns = [(each, column_encoding.in_runs(each, runs)) for each in bets if each.count()]
+        for page, run in pages.items():
+            for column, encoded in columns:
+                own = next(encoded)
+                if not column.has_nulls() or column[run].count():
+                    yield row(page, column.name, own)
+                if len(own.texts) > _LONG_TEXTS * (run.stop - run.start):
+                    index = text_index.of(own.lowered or own.texts)
+                    yield row(page, INDEX + column.name, Encoded(index))
 
     ledger.run_many("INSERT INTO scored_columns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows())
 
@@ -118,15 +115,6 @@ def stored(ledger: Ledger, pages: list[int], names: Collection[str]) -> Iterator
         f" ON page = p.value AND name IN ({', '.join('?' * len(names))})"
     )
     return _checked(ledger.each(sql, json.dumps(pages), *names))
-
-
-def widened(cells: NDArray[Any], power: int) -> NDArray[Any]:
-    """The numbers themselves, from cells that count in a power of ten."""
-    if not power:
-        return cells
-    scale = np.float64(10 ** abs(power))
-    wide: NDArray[np.float64] = cells * scale if power > 0 else cells / scale
-    return wide
 
 
 def _values(column: StoredColumn, positions: list[int]) -> list[Any]:
@@ -171,60 +159,6 @@ def _series_of_arrays(
 def _typed(cells: NDArray[Any], dtype: pl.DataType) -> pl.Series:
     numbers = pl.Series(cells, nan_to_null=True)
     return numbers if numbers.dtype == dtype else numbers.cast(dtype)
-
-
-def _numbers(column: pl.Series) -> tuple[NDArray[Any], int]:
-    """Narrow cells that hold the column exactly, and the power of ten that they count in.
-
-    A blank is NaN. Most prices and stakes are whole hundredths, and most times whole seconds.
-    """
-    dtype = column.dtype
-    numbers = column.to_physical() if dtype == TIME else column
-    cells = (numbers.cast(pl.Float64) if column.has_nulls() else numbers).to_numpy()
-    cells = cells[:1] if cells[0] == cells[-1] and (cells == cells[0]).all() else cells
-    power = -2 if dtype == pl.Float64 else 6 if dtype == TIME else 0
-    if cells.dtype == bool or abs((first := cells[0].item()) - round(first, -power)) > 0:
-        return cells, 0
-    with np.errstate(over="ignore"):
-        counts = np.rint(cells * 10.0**-power) if power else cells
-    known = counts[~np.isnan(counts)] if column.has_nulls() else counts
-    low, high = known.min().item(), known.max().item()
-    if not max(-low, high) < 2**32:
-        return cells, 0
-    narrow = counts.astype("f" if low < 0 or known is not counts else np.min_scalar_type(int(high)))
-    exact = np.count_nonzero(widened(narrow, power) == cells) == len(known)
-    return (narrow, power) if exact else (cells, 0)
-
-
-def _coded(column: pl.Series, hashes: NDArray[np.uint64]) -> tuple[NDArray[Any], pl.Series]:
-    """Each cell's place among some texts, or after them for a blank, and those texts.
-
-    A text whose hash shares its slot with another's is listed for each of its cells. That wastes a
-    little room, and spares sorting the column.
-    """
-    if hashes[0] == hashes[-1] and (hashes == hashes[0]).all():
-        return np.zeros(1, np.uint8), column[:1]
-    rows, slots = np.arange(len(column)), hashes.view(np.int64) & (_SLOTS - 1)
-    table = np.empty(_SLOTS, np.int32)
-    table[slots] = rows
-    alike = table.take(slots)
-    alike = np.where(hashes.take(alike) == hashes, alike, rows)
-    listed = alike == rows
-    if column.has_nulls():
-        listed &= column.is_not_null().to_numpy()
-    if len(examples := listed.nonzero()[0]) == len(rows):
-        return rows.astype(np.min_scalar_type(len(rows))), column
-    if len(examples) < _FEW_TEXTS:  # Quicker than a gather, whose fixed cost is high.
-        texts = pl.Series([column[n] for n in examples.tolist()])
-    else:
-        texts = column[pl.Series(examples.astype(np.uint32))]
-    places = np.full(len(rows), len(examples), np.min_scalar_type(len(examples)))
-    places[examples] = rows[: len(examples)]
-    return places.take(alike), texts
-
-
-def _kind_of_edges(texts: bytes) -> Literal["H", "I"]:
-    return "H" if len(texts) < 2**16 else "I"
 
 
 def _checked(rows: Iterable[Any]) -> Iterator[StoredColumn]:

@@ -171,20 +171,23 @@ def _in_order(ledger: Ledger, parts: Sequence[_Part]) -> pl.DataFrame:
 
 
 def _write(ledger: Ledger, bets: pl.DataFrame, *, newest: bool) -> None:
-    if not bets["day"].is_sorted():
-        bets = bets.sort("day")
-    days, start = bets["day"].to_numpy(), 0
+    if bets.is_empty():
+        return
+    bets = without_blank_columns(bets if bets["day"].is_sorted() else bets.sort("day"))
+    days, times = bets["day"].to_numpy(), bets["at"].to_physical().to_numpy()
+    own_tags = [bets[name] for name in bets.columns if name.startswith(TAG)]
+    each_takes, start, runs = bets.estimated_size() / bets.height, 0, dict[int, slice]()
     while start < len(days):
         end = int(days.searchsorted(days[min(start + PAGE_BETS, len(days)) - 1], "right"))
-        page = without_blank_columns(bets[start:end])
-        at = page["at"].to_physical()
-        own_tags = json.dumps([name for name in page.columns if name.startswith(TAG)])
-        frame = pack(page, cache=True) if newest and end == len(days) else None
-        sizes = page.height, page.estimated_size()
-        page_id = ledger.value(
+        run, is_frame = slice(start, end), newest and end == len(days)
+        page = ledger.value(
             "INSERT INTO scored_pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-            *(int(days[start]), at.min(), at.max(), *sizes, own_tags, frame),
+            *(int(days[start]), int(times[run].min()), int(times[run].max())),
+            *(end - start, int(each_takes * (end - start))),
+            json.dumps([tag.name for tag in own_tags if tag[run].count()]),
+            pack(without_blank_columns(bets[run]), cache=True) if is_frame else None,
         )
-        if not frame:
-            page_columns.write(ledger, page_id, page)
+        runs |= {} if is_frame else {page: run}
         start = end
+    if runs:
+        page_columns.write(ledger, bets, runs)

@@ -72,19 +72,23 @@ def classify(bets: pl.DataFrame) -> pl.DataFrame:
 
 def _in_the_names(bets: pl.DataFrame) -> tuple[pl.Expr, pl.Expr]:
     """Whether the selection or event makes it a multiple, and of how many legs."""
+
+    def of(texts: pl.Series, meanings: pl.Series) -> pl.Expr:
+        if not (says := meanings.cast(pl.Boolean).fill_null(False)).any():
+            return pl.lit(None, meanings.dtype)
+        return pl.col(texts.name).replace_strict(
+            texts.filter(says), meanings.filter(says), default=None
+        )
+
     hinted = [_with_a_hint(bets[name]) for name in ("selection", "event")]
     if not any(map(len, hinted)):
         return pl.lit(False), pl.lit(None, pl.Int64)
-
-    def of(texts: pl.Series, meaning: pl.Series) -> pl.Expr:
-        return pl.col(texts.name).replace_strict(texts, meaning, default=None)
-
     picks = hinted[0].filter(~hinted[0].str.contains(_ONE_PLAYERS_SUM))
     parts = of(picks, picks.str.count_matches(_BETWEEN_LEGS))
     # A cup tie has legs too, but the ordinal in "2nd leg" keeps it out.
     worded = pl.any_horizontal(of(each, each.str.contains(_IN_A_NAME)) for each in hinted)
     counted = (of(each, each.str.extract(_LEGS_IN_A_NAME).cast(pl.Int64)) for each in hinted)
-    legs = pl.coalesce(*counted, pl.when(parts > 0).then(parts + 1))
+    legs = pl.coalesce(*counted, parts + 1)
     return worded.fill_null(False), legs.cast(pl.Int64)
 
 

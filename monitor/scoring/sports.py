@@ -93,7 +93,9 @@ def _sports(text: pl.Series, another: str | None) -> pl.Series:
     text = text.cast(pl.String)
     named = {spelt: _sport(spelt) for spelt in text.drop_nulls().unique()}
     named = {spelt: another if name == _ANOTHER else name for spelt, name in named.items()}
-    return text.replace_strict(named, default=None, return_dtype=pl.String) if named else text
+    if not any(named.values()):
+        return text.clear(len(text))
+    return text.replace_strict(named, default=None, return_dtype=pl.String)
 
 
 @lru_cache(maxsize=4096)

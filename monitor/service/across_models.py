@@ -5,7 +5,7 @@ only the pages that changed.
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache, lru_cache, partial
+from functools import cache
 from itertools import pairwise, takewhile
 from operator import eq
 
@@ -30,7 +30,6 @@ _Kept = dict[int, pl.DataFrame]
 class AcrossModels:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._read = lru_cache(maxsize=2)(partial(scored_bets.read, ledger))
         self._live_from: Mapping[str, int | None] = {}
         self._tallied: list[int] = []  # The pages that were last added up,
         self._tallies: dict[int, Tally] = {}  # and the tally after the first so many of them.
@@ -40,7 +39,7 @@ class AcrossModels:
     def venue_stakes(self, until: int) -> dict[str, tuple[venues.VenueStakes, ...]]:
         """From the half year of betting that ends at `until`."""
         start = until - _VENUE_DAYS * DAY
-        daily = self._from_pages(self._daily_stakes, start, venues.daily_stakes)
+        daily = self._from_pages(self._daily_stakes, start, venues.READ, venues.daily_stakes)
         return (
             venues.by_model(daily.filter(pl.col("day") > start // DAY + 1)) if daily.height else {}
         )
@@ -55,7 +54,10 @@ class AcrossModels:
             return portfolio.total(tallies, None, _no_overlaps())
         start = until - portfolio.OVERLAP_DAYS * DAY
         meeting = self._from_pages(
-            self._overlaps, start, lambda bets: portfolio.overlapping(self._live(bets))
+            self._overlaps,
+            start,
+            portfolio.COMPARED,
+            lambda bets: portfolio.overlapping(self._live(bets)),
         )
         return portfolio.total(
             tallies, self._shared(), meeting.filter(pl.col("at") >= moment(start))
@@ -81,12 +83,18 @@ class AcrossModels:
         return portfolio.live_bets(bets, self._live_from)
 
     def _from_pages(
-        self, kept: _Kept, since: int, work_out: Callable[[pl.DataFrame], pl.DataFrame]
+        self,
+        kept: _Kept,
+        since: int,
+        columns: tuple[str, ...],
+        work_out: Callable[[pl.DataFrame], pl.DataFrame],
     ) -> pl.DataFrame:
-        pages = [
-            page.id for page in scored_bets.pages(self._ledger, BetFilter(since=moment(since)))
-        ]
-        found = {page: kept[page] if page in kept else work_out(self._read(page)) for page in pages}
+        found = {
+            page.id: kept[page.id]
+            if page.id in kept
+            else work_out(scored_bets.columns(self._ledger, [page], columns))
+            for page in scored_bets.pages(self._ledger, BetFilter(since=moment(since)))
+        }
         kept.clear()
         kept |= found
         return stack(list(found.values())) if found else work_out(_NO_BETS)
