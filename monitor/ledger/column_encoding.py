@@ -56,7 +56,9 @@ def kind_of_edges(texts: bytes) -> Literal["H", "I"]:
 def _texts(column: pl.Series, hashes: NDArray[np.uint64]) -> Encoded:
     codes, distinct = _coded(column, hashes)
     texts = joined_texts.joined(distinct)
-    edges = joined_texts.edges(np.frombuffer(texts, np.uint8)).astype(kind_of_edges(texts))
+    lengths = distinct.str.len_bytes().to_numpy() + 1  # With the edge before each.
+    edges = np.concatenate([[0], lengths.cumsum(dtype=int), [len(texts)]])
+    edges = edges.astype(kind_of_edges(texts))
     return Encoded(codes, 0, texts, edges.tobytes(), joined_texts.lowered(distinct, texts))
 
 
