@@ -3,7 +3,7 @@
 import polars as pl
 
 from monitor.columns import TAG
-from monitor.each_way import is_each_way
+from monitor.each_way import WORDS, is_each_way
 from monitor.sources.tables.fields import CLOSING_ODDS
 from monitor.sources.tables.handicaps import as_the_picks
 from monitor.sources.tables.header_words import terms_of, words_of
@@ -17,7 +17,7 @@ from monitor.sources.tables.vocabulary import by_value, says_free
 PROFITS = ("profit", "net_profit")
 _LIVE = r"(?i)\b(live|in.?play|in.?running|ao vivo|en vivo)\b"
 _FREE_BET = r"(?i)\b(free.?(bet|play)|bonus.?bet|snr)\b"
-_FINISHES = ["first", "behind", "unplaced"]
+FINISHES = ["first", "behind", "unplaced"]
 _CHANCES = ("model_prob", "exit_price")
 
 
@@ -30,7 +30,7 @@ def in_our_terms(values: pl.DataFrame, cells: pl.DataFrame, plan: Plan) -> pl.Da
         values = step(values, plan)
     values = as_the_picks(values, cells, plan)
     words = set(values["result"].unique()) if "result" in values else set()
-    if not words.isdisjoint(_FINISHES):
+    if not words.isdisjoint(FINISHES):
         values = _finish(values)
     if not words.isdisjoint(("placed", "struck")):
         values = _result(values, plan)
@@ -191,9 +191,8 @@ def _kinds(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
 def _finish(values: pl.DataFrame) -> pl.DataFrame:
     """Where a runner finished settles a bet. Second may or may not be in the places."""
     result = pl.col("result")
-    kinds = (
-        pl.col(name).str.contains("(?i)place") for name in ("bet_type", "market") if name in values
-    )
+    may_pay = f"{WORDS}|place"  # Also "Win or Each Way", which does not say which it is.
+    kinds = (pl.col(n).str.contains(may_pay) for n in ("bet_type", "market") if n in values)
     for_places = pl.any_horizontal(*kinds, is_each_way(values))
     unclear = (result == "behind") & for_places.fill_null(False)
     is_lay = pl.col("side").eq_missing("lay") if "side" in values else pl.lit(False)
@@ -201,7 +200,7 @@ def _finish(values: pl.DataFrame) -> pl.DataFrame:
     gain = pl.coalesce(*(pl.col(name) for name in PROFITS if name in values), pl.lit(0.0))
     unclear |= (~won & (gain > 0)) | (won & is_lay & (gain < 0))
     ours = pl.when(~unclear).then(pl.when(won).then(pl.lit("won")).otherwise(pl.lit("lost")))
-    return values.with_columns(result=pl.when(result.is_in(_FINISHES)).then(ours).otherwise(result))
+    return values.with_columns(result=pl.when(result.is_in(FINISHES)).then(ours).otherwise(result))
 
 
 def _result(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:

@@ -35,7 +35,7 @@ _COUNTED = r"\$|¥|kr\.?|rs\.?|r|dollars?|units?|u|pts?|points?|goals?|contracts
 _UNITS = "|".join([*map(re.escape, sorted(_CURRENCIES, key=len, reverse=True)), _COUNTED])
 _UNIT = re.compile(rf"(?i)^([-+( ]*)({_UNITS})(?![^\W\d])|({_UNITS})(?=[-) ]*$)")
 EACH_WAY_STAKE = r"(?i) (e/?w|each.?way)$"
-_KIND_OF_STAKE = re.compile(r"(?i) (?:(e/?w|each.?way)|win)$")
+_KIND_OF_STAKE = re.compile(f"{EACH_WAY_STAKE}| win$")
 _REMARK = re.compile(r"^([-+]?\d[\d.,/]*) ?\([^\W\d][\w .]*\)$|^([-+]\d{3,}) [@ ]*[^\W\d][\w .]+$")
 CENT_MARK = r"\s*(¢|c|cents?)$"
 
@@ -61,10 +61,9 @@ def read_amounts(cells: pl.Series, mark: Ask) -> pl.Series:
 
 
 def number(text: str, mark: Ask) -> float | None:
-    """£1,200.50, 1.200,50 €, (10.00), 10- and the like. "5 each way" costs 10."""
+    """£1,200.50, 1.200,50 €, (10.00), 10-, 2pts win and the like."""
     if kind := _KIND_OF_STAKE.search(text[-20:]):
-        each = number(text.removesuffix(kind[0]), mark)
-        return each if each is None or kind[1] is None else 2 * each
+        text = text.removesuffix(kind[0])
     found = re.fullmatch(r"([-+]?)\s*([0-9.,' ]+?)([eE][-+]?[0-9]+)?", _bare(text))
     if not found:
         return None

@@ -82,8 +82,6 @@ def regroup(cells: pl.DataFrame, plan: Plan, options: FileOptions) -> pl.DataFra
         fill("free_bet", free.cast(pl.String).set(~free, None))
     if "stake" in worded and (both := cells["stake"].str.contains(EACH_WAY_STAKE)).any():
         fill("each_way", both.cast(pl.String).set(~both, None))
-        if plan.units.stake_is_each_part:  # It is doubled for that, and must not be twice.
-            moved["stake"] = moved.get("stake", cells["stake"]).str.replace(EACH_WAY_STAKE, "")
     if "stake" in worded and of_the_file(cells, _IN_SHARES_OF_THE_BANK):
         moved |= {name: cells[name].str.strip_suffix("%") for name in worded}
     if "closing_line" in present and (prices := priced_lines.after(cells["closing_line"])).count():

@@ -10,6 +10,7 @@ from monitor.sources.tables.fields import SIGNS, key
 
 # What people and programs put in a cell that has no value.
 PLACEHOLDER = r"(?i)^[£€$\s]*([-–—?.]*|#?n/?a|nan|nat|null|none|nil|tb[acd]|\\n)[£€$\s]*$"
+PLACE = r"(?i)^\d\d?(st|nd|rd|th)$"  # Where a runner finished.
 TOTAL = r"(grand |sub-? ?)?(totals?|totale|totaal|sum|summe|gesamt)\b"  # Labels a row of sums.
 
 _RESULTS = {
@@ -96,7 +97,7 @@ def read_result(text: str, own: Mapping[str, str]) -> str | None:
         return None
     if result := read_word(text, "result"):
         return result
-    if re.fullmatch(r"(?i)\d\d?(st|nd|rd|th)", text):
+    if re.fullmatch(PLACE, text):
         return "behind"
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?i)(?<=\d) ?(u|units?|pts?)\b", "", text[:60]))
     rest = "".join(word for word in words if read_word(word, "result") != "settled")

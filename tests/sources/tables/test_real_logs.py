@@ -197,6 +197,19 @@ LOGS = {
         f"date,horse,odds,unit stake,result\n{D},Ash,11,1pt EW,Won\n{D},Elm,5,1pt win,Lost",
         {"stake": [2, 1]},
     ),
+    "an each-way stake that the profits show to be the whole outlay": (
+        f"date,horse,odds,stake,result,P/L\n{D},Ash,10/1,10 ew,Won,60\n{D},Elm,8/1,10 ew,Lost,-10\n"
+        f"{D},Oak,3/1,4 win,Lost,-4",
+        {"stake": [10, 10, 4], "profit": [60, -10, -4]},
+    ),
+    "finishing positions under a header of their own": (
+        f"date,horse,odds,stake,Fin Pos\n{D},Ash,4,1,1st\n{D},Elm,4,1,3rd\n{D},Oak,4,1,PU",
+        {"result": ["won", "lost", "lost"]},
+    ),
+    "each-way stakes beside returns": (
+        f"date,horse,odds,stake,result,return\n{D},Ash,10/1,5 e/w,Won,70\n{D},Elm,8/1,5 e/w,Lost,0",
+        {"stake": [10, 10], "profit": [60, -10]},
+    ),
     "a void with its refund as the profit": (
         f"date,odds,stake,result,profit\n{D},3,10,W,20\n{D},3,10,void,10\n{D},3,10,void,4",
         {"profit": [20, 0, 4]},
@@ -1016,3 +1029,10 @@ def test_a_price_beside_a_closing_line_is_read_however_late_it_first_appears():
     rows = [f"{D},Ash,-3.5,2,10,{close}" for close in ["-4"] * 1200 + ["-4 (-125)"]]
     got = read("\n".join(["placed_at,selection,line,odds,stake,closing_line", *rows]))
     assert (got["closing_line"][-1], got["closing_odds"][-2:]) == (-4, [None, 1.8])
+
+
+@pytest.mark.parametrize("market", ["Win or Each Way", "Each Way", "To Be Placed"])
+def test_a_second_place_that_may_have_paid_is_not_taken_for_a_loss(market):
+    got = read(f"date,market,odds,stake,finish\n{D},{market},4,1,1st\n{D},{market},4,1,2nd")
+    assert list(got.rejects) == [3]
+    assert "may or may not be in the places" in got.rejects[3]

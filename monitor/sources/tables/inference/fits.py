@@ -1,5 +1,6 @@
 """Trying every way to read the odds, the stake and the profit against one another."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -11,11 +12,13 @@ from monitor import each_way
 from monitor.sources.tables.arithmetic import Grade, Wagers
 from monitor.sources.tables.inference import formats
 from monitor.sources.tables.inference.sample import Sample, filled, median, share_of
+from monitor.sources.tables.numbers import EACH_WAY_STAKE
 from monitor.sources.tables.proposals import USUAL, WEAK
 from monitor.sources.tables.vocabulary import read_flag
 from monitor.stats.arrays import Floats, Ints
 
 _CREDIT = np.array([0, 0.15, 0.7, 1])  # By grade.
+_SAYS_EACH_WAY = re.compile(EACH_WAY_STAKE).search
 _FIT = 400  # Points for a perfect fit. A header's name is worth a hundred at most.
 
 
@@ -208,19 +211,24 @@ class Search:
 
     def _each_way(self, fit: Fit) -> Fit:
         """Out of its whole outlay, an each-way bet wins or loses no more than a single would."""
-        if not (fit.profit and fit.stake.at is not None and self._is_each_way.any()):
+        if not fit.profit or fit.stake.at is None:
+            return fit
+        is_each_way = self._is_each_way
+        if self._sample.holds(fit.stake.at, EACH_WAY_STAKE):
+            is_each_way = is_each_way | self._sample.rows_where(fit.stake.at, _SAYS_EACH_WAY)
+        if not is_each_way.any():
             return fit
         wagers, is_return = fit.wagers, fit.profit.field == "return"
         share = wagers.shares(fit.profits)
         # A return tells only if it is a winner's. One that was only placed is smaller.
         tells = fit.profits + wagers.stake > wagers.stake * wagers.odds / 2 if is_return else share
         sizes = np.where(tells, fit.profits / wagers.gross(share), np.nan)
-        if not len(own := filled(sizes[self._is_each_way])):
+        if not len(own := filled(sizes[is_each_way])):
             return fit
         size = np.quantile(own, 0.9, method="higher")
-        if not median(sizes[~self._is_each_way], 1) < 1.05 < size < 2.01:
+        if not median(sizes[~is_each_way], 1) < 1.05 < size < 2.01:
             return replace(fit, each_part=False)
-        extra = np.where(self._is_each_way, wagers.stake, 0)
+        extra = np.where(is_each_way, wagers.stake, 0)
         wagers = replace(wagers, stake=wagers.stake + extra)
         return replace(fit, each_part=True, wagers=wagers, profits=fit.profits - is_return * extra)
 

@@ -8,6 +8,7 @@ import numpy as np
 from monitor.sources.tables.inference import formats
 from monitor.sources.tables.inference.fits import Candidate, Fit, shows_lays
 from monitor.sources.tables.inference.sample import Sample, either, filled, median, share_of
+from monitor.sources.tables.numbers import EACH_WAY_STAKE
 from monitor.sources.tables.proposals import PINNED, USUAL, WEAK
 
 _PER_PART = re.compile(r"(?i)unit.?stake|stake.?per.?(line|part)").search
@@ -46,7 +47,7 @@ def take(sample: Sample, fit: Fit) -> None:
 
 
 def _take_each_way_stakes(sample: Sample, fit: Fit, at: int) -> None:
-    is_named_so = bool(_PER_PART(sample.header[at]))
+    is_named_so = bool(_PER_PART(sample.header[at])) or sample.holds(at, EACH_WAY_STAKE)
     if sample.decide("stakes are for each part", fit.each_part, is_named_so):
         sample.units.stake_is_each_part = True
         sample.notes.append(f"any each-way bet costs twice its {sample.header[at]!r}")

@@ -1,5 +1,6 @@
 """Which columns say how a bet ended, and whether it was placed at all."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from itertools import repeat
 import numpy as np
 
 from monitor.sources.tables.arithmetic import SHARES, Wagers
-from monitor.sources.tables.derived import PROFITS
+from monitor.sources.tables.derived import FINISHES, PROFITS
 from monitor.sources.tables.fields import FLAGS, key
 from monitor.sources.tables.inference.sample import Sample, either, or_zero, share_of
 from monitor.sources.tables.names import with_names
@@ -18,6 +19,10 @@ from monitor.sources.tables.questions import Choice, UnclearFile
 from monitor.sources.tables.results import read_results, says_not_placed, word_question
 from monitor.sources.tables.vocabulary import is_lay, read_flag, read_result, read_word, says_free
 from monitor.stats.arrays import Floats
+
+_FINISH = re.compile(
+    "(fin|finish|finished|finishing|final)?(pos|position|place|placing)?"
+).fullmatch
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,9 @@ def choose(sample: Sample) -> Floats:
     options = [o for at in named for o in _options(sample, at, named[at], profits)]
     if not any(option.decided for option in options):
         for at in sample.free():
-            if at not in named and sample.share(at, _is_win_or_loss) >= 0.6:
+            # Under any other header, "2nd" may be a half, a stall or a rank in the betting.
+            tells = _is_a_finish if _FINISH(key(sample.header[at])) else _is_win_or_loss
+            if at not in named and sample.share(at, tells) >= 0.6:
                 options += _options(sample, at, 0, profits)
     usable = [o for o in options if o.understood >= 0.3 or not sample.values(o.at)]
     usable = [o for o in usable if o.style == "words" or o.agreement is None or o.agreement >= 0.8]
@@ -285,6 +292,10 @@ def _suits(sample: Sample, field: str, at: int) -> bool:
 
 def _is_flags(sample: Sample, at: int) -> bool:
     return sample.share(at, lambda cell: read_flag(cell) is not None) >= 0.9
+
+
+def _is_a_finish(cell: str) -> bool:
+    return read_result(cell, {}) in ("won", "lost", *FINISHES)
 
 
 def _is_win_or_loss(cell: str) -> bool:
