@@ -88,6 +88,23 @@ def test_carrying_on_from_earlier_cycles_gives_what_a_fresh_start_gives(tmp_path
     assert piecemeal == at_once
 
 
+def test_bets_that_keep_coming_late_leave_the_older_events_where_they_are(desk):
+    def first_page():
+        desk.cycle()
+        with desk.home.open() as ledger:
+            return events.pages(ledger, "m")[0].id
+
+    rows = season(4400, 0.02)
+    desk.drop("most.csv", rows[:4000] + rows[4003:4398])
+    first_page()
+    desk.drop("late.csv", [rows[4001]])
+    kept = first_page()
+    for number in (4398, 4000, 4399, 4002):
+        desk.drop(f"{number}.csv", [rows[number]])
+        assert first_page() == kept
+    assert desk.model("m")["live"]["bets"] == 4400
+
+
 def test_a_passing_error_in_scoring_is_tried_again(desk, monkeypatch, caplog):
     caplog.set_level(logging.CRITICAL)
     desk.drop("a.csv", season(300, 0.04))

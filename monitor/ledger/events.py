@@ -1,8 +1,8 @@
 """Each model's per-event sums, in time order and in pages.
 
 A change rewrites its page and every later one under new ids, which are never reused. So an id
-stands for all of a model's events up to that page's end. The latest events are kept in
-small pages, so that new bets touch little, until there are enough of those to fill a whole one.
+stands for all of a model's events up to that page's end. The latest events are kept in small
+pages, so that new or late bets touch little, until there are enough of those to fill a whole one.
 """
 
 from bisect import bisect_left
@@ -21,6 +21,7 @@ from monitor.scoring.schema import EVENT, EVENT_ORDER
 PAGE_EVENTS = 4000
 _LARGEST_LAST_PAGE = 500
 _LEAST_LAST_PAGE = 100  # Then a look at the latest events seldom needs a large page.
+_LEAST_PAGE = 300  # Of the others, each of which has a fixed cost.
 EVENTS_AT_ONCE = 50_000
 _NO_EVENTS = pl.DataFrame(schema=EVENT).select("model", "at")
 
@@ -119,20 +120,24 @@ def _first_affected(old: list[PageInfo], days: list[int], earliest: int | None) 
 
     start = next((position for position, page in enumerate(old) if affected(page)), len(old))
     whole = next((n for n in range(len(old), 0, -1) if old[n - 1].size >= PAGE_EVENTS), 0)
-    can_fill_one = sum(page.size for page in old[whole : max(start, len(old) - 1)]) >= PAGE_EVENTS
+    # With some to spare, or the two parts of a page that was just cut would be joined again.
+    can_fill_one = sum(page.size for page in old[whole:-1]) >= 1.5 * PAGE_EVENTS
     changes = start < len(old) or earliest is not None
     return min(start, whole) if can_fill_one and changes else start
 
 
-def _in_pages(events: pl.DataFrame, more_to_come: bool) -> list[pl.DataFrame]:
+def _in_pages(events: pl.DataFrame, changed: list[int], more_to_come: bool) -> list[pl.DataFrame]:
     # A small remainder joins the page before it, or a long import would leave many small pages.
     starts = range(0, max(events.height - PAGE_EVENTS // 2, min(events.height, 1)), PAGE_EVENTS)
     cut = [events.slice(at, None if at == starts[-1] else PAGE_EVENTS) for at in starts]
     if more_to_come or not cut or cut[-1].height <= _LARGEST_LAST_PAGE:
         return cut
     day = cut[-1]["day"].to_numpy()
-    latest = int((day == day[-min(_LEAST_LAST_PAGE, len(day))]).argmax())
-    return [*cut[:-1], cut[-1][:latest], cut[-1][latest:]] if latest else cut
+    size = _LEAST_LAST_PAGE
+    if changed:  # Results and closes that came so late will again, or later still.
+        size = max(size, int((day >= changed[0]).sum() + (day > changed[0]).sum()))
+    latest = int((day == day[-min(size, len(day))]).argmax())
+    return cut if latest < _LEAST_PAGE else [*cut[:-1], cut[-1][:latest], cut[-1][latest:]]
 
 
 def _rewrite(
@@ -155,7 +160,8 @@ def _rewrite(
     events = events.drop("model")
     for number, (model, rewrite) in enumerate(group.items()):
         own = events.slice(int(ends[number]), int(ends[number + 1] - ends[number]))
-        _write(ledger, model, rewrite, _in_pages(own, more_to_come))
+        changed = days if rewrite.before else []
+        _write(ledger, model, rewrite, _in_pages(own, changed, more_to_come))
 
 
 def _write(ledger: Ledger, model: str, rewrite: _Rewrite, after: list[pl.DataFrame]) -> None:

@@ -108,6 +108,8 @@ def in_batches(
     ledger: Ledger, wanted: list[int] | None = None, kind: Kind = "bets"
 ) -> list[list[int]]:
     """The wanted days, or all, in order, in groups whose rows fit comfortably in memory."""
+    if wanted and len(wanted) == 1:  # As in most updates. A day is never divided.
+        return [wanted]
     sizes = PageStore(ledger, kind).rows_per_day()
     if wanted is not None:
         sizes = pl.DataFrame({"day": wanted}, {"day": pl.Int64}).join(sizes, "day", how="left")

@@ -70,8 +70,8 @@ class AcrossModels:
         self._tallies = {0: Tally()} | {n: each for n, each in self._tallies.items() if n <= same}
         self._tallied = pages
         done = max(self._tallies)
-        # The last page goes by itself, since new bets will change it.
-        ends = sorted({*range(done, len(pages), _PAGES_AT_ONCE), len(pages) - 1, len(pages)})
+        # New bets will change the last page, and late ones the page that they changed before.
+        ends = sorted({*range(done, len(pages), _PAGES_AT_ONCE), same, len(pages) - 1, len(pages)})
         spans = [(start, end) for start, end in pairwise(ends) if start >= done]
         reads = (scored_bets.columns(self._ledger, stored[a:b], portfolio.SUMMED) for a, b in spans)
         summed = overlapped(lambda bets: portfolio.shared_events(self._live(bets)), reads)

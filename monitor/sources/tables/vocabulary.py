@@ -49,7 +49,6 @@ _FLAGS = {
 }
 _MODES = {"paper": "dry, dry run, sim, simulated, simulation, demo, shadow", "real": "live"}
 _VOCABULARIES = {"result": _RESULTS, "side": _SIDES, "flag": _FLAGS, "mode": _MODES}
-_PADDING = pl.Series([*b" \t\r\n\0'"], dtype=pl.UInt8).implode()
 
 
 def by_value(
@@ -68,9 +67,8 @@ def by_value(
 def tidy(cells: pl.DataFrame) -> pl.DataFrame:
     """Text without padding or the apostrophe that guards against formulas. Blanks are null."""
     text = pl.col(pl.String)
-    first, last = (text.cast(pl.Binary).bin.get(at, null_on_oob=True) for at in (0, -1))
-    plain = (text.str.len_chars() == text.str.len_bytes()) & (text != "")
-    clean = cells.select((plain & ~first.is_in(_PADDING) & ~last.is_in(_PADDING)).all()).to_dicts()
+    plain = text.str.strip_chars(" \t\r\n\0'").str.len_chars() == text.str.len_bytes()
+    clean = cells.select((plain & (text != "")).all()).to_dicts()
     return cells.with_columns(
         pl.col(name)
         .str.normalize("NFC")
