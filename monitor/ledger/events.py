@@ -21,7 +21,8 @@ from monitor.scoring.schema import EVENT, EVENT_ORDER
 PAGE_EVENTS = 4000
 _LARGEST_LAST_PAGE = 500
 _LEAST_LAST_PAGE = 100  # Then a look at the latest events seldom needs a large page.
-_LEAST_PAGE = 300  # Of the others, each of which has a fixed cost.
+_LEAST_EARLIER_PAGE = 300  # Each page has a fixed cost, so no smaller one is left behind.
+_ENOUGH_TO_JOIN = 1.5  # Pages' worth. At 1, a page that was just cut in two would be joined again.
 EVENTS_AT_ONCE = 50_000
 _NO_EVENTS = pl.DataFrame(schema=EVENT).select("model", "at")
 
@@ -120,8 +121,7 @@ def _first_affected(old: list[PageInfo], days: list[int], earliest: int | None) 
 
     start = next((position for position, page in enumerate(old) if affected(page)), len(old))
     whole = next((n for n in range(len(old), 0, -1) if old[n - 1].size >= PAGE_EVENTS), 0)
-    # With some to spare, or the two parts of a page that was just cut would be joined again.
-    can_fill_one = sum(page.size for page in old[whole:-1]) >= 1.5 * PAGE_EVENTS
+    can_fill_one = sum(page.size for page in old[whole:-1]) >= _ENOUGH_TO_JOIN * PAGE_EVENTS
     changes = start < len(old) or earliest is not None
     return min(start, whole) if can_fill_one and changes else start
 
@@ -134,10 +134,12 @@ def _in_pages(events: pl.DataFrame, changed: list[int], more_to_come: bool) -> l
         return cut
     day = cut[-1]["day"].to_numpy()
     size = _LEAST_LAST_PAGE
-    if changed:  # Results and closes that came so late will again, or later still.
+    if changed:  # More results and closes will come this late, so allow for up to twice as late.
         size = max(size, int((day >= changed[0]).sum() + (day > changed[0]).sum()))
     latest = int((day == day[-min(size, len(day))]).argmax())
-    return cut if latest < _LEAST_PAGE else [*cut[:-1], cut[-1][:latest], cut[-1][latest:]]
+    if latest < _LEAST_EARLIER_PAGE:
+        return cut
+    return [*cut[:-1], cut[-1][:latest], cut[-1][latest:]]
 
 
 def _rewrite(

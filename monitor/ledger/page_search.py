@@ -19,7 +19,7 @@ _MOST_PAGES = 32  # At once.
 _BYTES_A_ROW = 8000  # Fetching any row of the ledger takes as long as reading so many more.
 
 
-class _Left(NamedTuple):
+class _Remaining(NamedTuple):
     """The bets of a page that have passed so far."""
 
     passed: Truths
@@ -31,7 +31,7 @@ def passing(ledger: Ledger, which: BetFilter, pages: Iterator[tuple[int, int]]) 
     tests, at_once = list(map(_Test, which.by_column)), 1  # A common filter needs few pages.
     while sizes := dict(islice(pages, at_once)):
         every = np.ones(max(sizes.values()), bool)
-        left = {page: _Left(every[:size], size) for page, size in sizes.items()}
+        left = {page: _Remaining(every[:size], size) for page, size in sizes.items()}
         for test in sorted(tests, key=_Test.cost):
             left = test.among(ledger, left) if left else {}
         yield from (Rows(page, left[page].passed.nonzero()[0]) for page in sizes if page in left)
@@ -46,13 +46,13 @@ class _Test:
         self._meeting = self._texts if dtype_of(self._name) == pl.String else self._numbers
         self._needed = text_index.needed(conditions)
         self._pages, self._bytes = 1, 0
-        self._tested, self._passed = 2, 1  # Bets. It starts from evens, so no share is 0 or 1.
+        self._tested, self._passed = 2, 1  # Bets, counted from here so no share is 0 or 1.
 
     def cost(self) -> float:
         """The bytes of a page that it has read, for each halving of the bets that were left."""
         return self._bytes / self._pages / math.log2(self._tested / self._passed)
 
-    def among(self, ledger: Ledger, left: dict[int, _Left]) -> dict[int, _Left]:
+    def among(self, ledger: Ledger, left: dict[int, _Remaining]) -> dict[int, _Remaining]:
         """Those of these bets that meet the conditions, on the pages that have any."""
         unread, kept = dict(left), {}
         if self._needed:
@@ -64,7 +64,7 @@ class _Test:
             before = unread.pop(column.page)
             self._bytes += _BYTES_A_ROW + len(column.cells) + len(column.texts)
             if met is not None and (bets := int(np.count_nonzero(passed := before.passed & met))):
-                kept[column.page] = _Left(passed, bets)
+                kept[column.page] = _Remaining(passed, bets)
         if all(each.passes_blanks for each in self._conditions):
             kept |= unread  # Those pages lack the column.
         self._pages += len(left)
@@ -72,11 +72,13 @@ class _Test:
         self._passed += sum(each.bets for each in kept.values())
         return kept
 
-    def _numbers(self, columns: Iterable[StoredColumn], _: dict[int, _Left]) -> Iterator[_Met]:
+    def _numbers(self, columns: Iterable[StoredColumn], _: dict[int, _Remaining]) -> Iterator[_Met]:
         for column in columns:
             yield column, meeting_all(self._conditions, column.array, column.power)
 
-    def _texts(self, columns: Iterable[StoredColumn], left: dict[int, _Left]) -> Iterator[_Met]:
+    def _texts(
+        self, columns: Iterable[StoredColumn], left: dict[int, _Remaining]
+    ) -> Iterator[_Met]:
         """Several pages' texts are searched as one list, since each search has a fixed cost."""
         for batch in _batches(columns):
             lists = [each.searched(minding_case=self._conditions[0].minds_case) for each in batch]

@@ -19,11 +19,11 @@ _BYTES_TO_EACH = 4  # Of text, to a byte of index. Then at least half of the bit
 _SCATTER = 0x9E3779B97F4A7C15  # Fibonacci hashing: 2**64 over the golden ratio.
 
 
-def of(lowered: bytes) -> joined_texts.Bytes:
-    """The index of some joined texts. Their ASCII letters may be in either case."""
-    bits = np.zeros(8 * (len(lowered) // _BYTES_TO_EACH + 1), bool)
+def of(texts: bytes) -> joined_texts.Bytes:
+    """The index of some joined texts. Give them `lowered` wherever that changes them."""
+    bits = np.zeros(8 * (len(texts) // _BYTES_TO_EACH + 1), bool)
     for length in (_SHORT, _LONG):
-        hashes = _hashes(lowered, length)
+        hashes = _hashes(texts, length)
         hashes *= len(bits)
         hashes >>= 32
         bits[hashes.view(np.int64)] = True

@@ -70,7 +70,7 @@ class AcrossModels:
         self._tallies = {0: Tally()} | {n: each for n, each in self._tallies.items() if n <= same}
         self._tallied = pages
         done = max(self._tallies)
-        # New bets will change the last page, and late ones the page that they changed before.
+        # Keep a tally from before the last page and the first changed one: both may change again.
         ends = sorted({*range(done, len(pages), _PAGES_AT_ONCE), same, len(pages) - 1, len(pages)})
         spans = [(start, end) for start, end in pairwise(ends) if start >= done]
         reads = (scored_bets.columns(self._ledger, stored[a:b], portfolio.SUMMED) for a, b in spans)

@@ -30,7 +30,7 @@ class NumberColumn(NamedTuple):
 
     @property
     def size(self) -> int:
-        """About how many bytes a search reads."""
+        """How many cells, and bytes of text, a search goes through."""
         return len(self.numbers)
 
     def among(self, passed: Truths, conditions: tuple[Condition, ...]) -> Truths:
