@@ -126,3 +126,85 @@ def test_a_remark_after_a_handicap_leaves_it_the_games(desk):
 def test_a_moneyline_needs_no_line_whatever_its_pick_is_called(desk):
     picks = named("Boston U", "Aim Higher", market="Moneyline")
     assert clv(desk, picks, closing_line=-3.5, **EVEN) == [0.1, 0.1]
+
+
+NAMES = [
+    *("Spread Eagle", "Big Spread", "Handicap Harry", "The Handicap King", "Ah Go On", "Al Ah"),
+    *("Ats United", "Over Wallop", "Under Armour", "Total Network", "Thin Line", "Aim Higher"),
+    *("One More", "Plus Ultra", "Un Amour", "Mas"),
+]
+
+
+@pytest.mark.parametrize("event", ["{} v Elm", "Elm @ {} FC", "Race {}", "Ascot Handicap"])
+@pytest.mark.parametrize("line_apart", ["bet", "close"])
+def test_a_name_may_hold_a_word_for_a_market(desk, event, line_apart):
+    picks, fed = [], []
+    for n, name in enumerate(NAMES):
+        game = {"event": event.format(n if event.startswith("Race") else name)}
+        game["starts_at"] = f"2024-04-{n + 1:02} 15:00"
+        ours, theirs = (name, 1), (f"{name} +1", "")
+        ours, theirs = (ours, theirs) if line_apart == "bet" else (theirs, ours)
+        picks += named(ours[0], line=ours[1], market="Handicap", **game)
+        fed += closes("Handicap", {theirs: 0.6, ("Elm", -1): 0.4}, **game)
+    assert clv(desk, picks, fed) == [0.32] * len(NAMES)
+
+
+def test_a_name_keeps_its_own_word_and_loses_the_markets(desk):
+    game = {"event": "Spread Eagle v Elm"}
+    picks = named("Spread Eagle AH +1", "Spread Eagle +1 spread", "AH Spread Eagle +1", **game)
+    picks += named("Spread Eagle Spread +1 @ 2.2", "Elm Spread -1", "Handicap Elm -1", **game)
+    fed = closes("spreads", {("home", 1): 0.6, ("away", -1): 0.4}, **game)
+    assert clv(desk, picks, fed) == [0.32] * 4 + [-0.12] * 2
+
+
+def test_a_runner_is_not_taken_for_another_with_a_shorter_name(desk):
+    race = {"event": "Ascot 15:00"}
+    picks = named("Spread Eagle +1", "Eagle +1", "Eagle AH +1", "Eagle +1 handicap", **race)
+    fed = closes("Handicap", {("Spread Eagle", 1): 0.6, ("Eagle", 1): 0.4}, **race)
+    fed = [row | {"fair_odds": row["closing_odds"]} for row in fed]
+    assert clv(desk, picks, fed) == [0.32, -0.12, -0.12, -0.12]
+
+
+REMARKS = [
+    *(" (2u)", " 2u", " [1.5 units]", ", $50", " - 2u", " (2u, DK)", " at FanDuel", " x2", " 🔒"),
+    *(" (+120) 2u", " @ 2.2 (2u)", " +120 (2u)", " (best bet)", " 3*", "(2u)"),
+]
+
+
+def test_a_remark_needs_no_line_column(desk):
+    picks = named(
+        *(f"Ash -3.5{remark}" for remark in (*REMARKS, " (tailing Bob)", " over Elm", " 2pts"))
+    )
+    picks += named(*(f"Over 8.5{remark}" for remark in REMARKS), "Ash ML (2u)")
+    fed = closes("spreads", {("Ash", -3.5): 0.6, ("Elm", 3.5): 0.4})
+    fed += closes("totals", {("Over", 8.5): 0.6, ("Under", 8.5): 0.4})
+    fed += closes("h2h", {("Ash", ""): 0.6, ("Elm", ""): 0.4})
+    assert clv(desk, picks, fed) == [0.32] * len(picks)
+
+
+def test_a_remark_leaves_a_moved_line_to_be_valued(desk):
+    picks = named("Ash -3.5", *(f"Ash -3.5{remark}" for remark in REMARKS))
+    usual, *others = clv(desk, picks, closing_line=-5.5, **EVEN)
+    assert usual.expected > 0.2  # At the closing line it would be 0.1.
+    assert others == [usual.expected] * len(REMARKS)
+
+
+def test_what_changes_the_bet_is_no_remark(desk):
+    half = named("Ash -3.5 1H (2u)", "Ash -3.5 (2u) 1H", "Ash -3.5 (1st half, 2u)")
+    others = (
+        "aces",
+        "(tackles) 2u",
+        "(live)",
+        "(3-way)",
+        "(teaser)",
+        "(0:1)",
+        "Ecken",
+        "& Oak -2 1u",
+    )
+    others += "v Elm 1H", "over Elm first half"
+    others = named(*(f"Ash -3.5 {rest}" for rest in others))
+    fed = closes("spreads", {("Ash", -3.5): 0.6, ("Elm", 3.5): 0.4})
+    fed += closes("spreads", {("Ash", -3.5): 0.4, ("Elm", 3.5): 0.6}, period="1H")
+    found = clv(desk, half + others, fed)
+    assert found[:3] == [-0.12] * 3
+    assert all(isinstance(reason, str) for reason in found[3:])

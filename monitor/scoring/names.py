@@ -28,7 +28,6 @@ _PICKS_IN_A_FIXTURE = {"1": "home", "h": "home", "x": "draw", "d": "draw", "2": 
 _UNSIGNED = r"[0-9]+(?:\.[0-9]+)?"  # Not \d, which takes digits of any script.
 _NUMBER = rf"[+-]?{_UNSIGNED}"
 _LINE = rf"{_NUMBER}(?:\s*[,/]\s*{_NUMBER})?"  # A quarter line may be written as its two halves.
-_VERSUS = r"(?i)\s+(?:v|vs|v\.|vs\.|versus|x|-|–|—|at)\s+|\s*@\s*"
 # A saddlecloth number or the fixture before it; "ML", "e/w" or an American price after it.
 _AROUND_A_PICK = (
     r"(?i)^[0-9]+\.\s+|^.+\s(@|vs?\.?)\s.+:\s+"
@@ -65,7 +64,7 @@ def standardise(rows: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFrame:
     known_as = _namer(aliases)
     rows = typed = complete(rows, {"period": pl.String()})
     picks, kinds = rows.select("selection", "player").unique(), markets(rows, aliases)
-    if (rows := wording.usual(typed, picks["selection"], kinds["market"])) is not typed:
+    if (rows := wording.usual(typed, picks["selection"], kinds["market"], aliases)) is not typed:
         picks, kinds = rows.select("selection", "player").unique(), markets(rows, aliases)
     for names, on in (
         (fixtures(rows["event"], aliases), ["event"]),
@@ -143,7 +142,7 @@ def _sides(events: pl.Series, aliases: Mapping[str, str]) -> tuple[pl.DataFrame,
     """Each different event's `first` and `second` names, and a quick way to spell those."""
     undated = pl.col("event").str.replace(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}\s+", "")
     rows = events.unique().to_frame("event").with_columns(whole=undated)
-    sides = pl.col("whole").str.replace(_VERSUS, "\x1f").str.splitn("\x1f", 2)
+    sides = pl.col("whole").str.replace(wording.VERSUS, "\x1f").str.splitn("\x1f", 2)
     rows = rows.hstack(rows.select(sides.struct.rename_fields(["first", "second"])).unnest("whole"))
     typed = pl.concat([rows["first"], rows["second"]]).drop_nulls().unique().to_frame("name")
     spelt = typed.select(_namer(aliases)(pl.col("name"))).to_series()
