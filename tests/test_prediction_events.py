@@ -1,5 +1,7 @@
 """Which bets on prediction markets count as one event, in logs with no column for it."""
 
+from datetime import date, timedelta
+
 import pytest
 
 from tests.harness import bet, write
@@ -77,3 +79,97 @@ def test_races_and_games_that_differ_only_in_a_prize_or_a_code_are_not_joined(de
     names = ["Ash Park Claiming $10000", "Ash Park Claiming $25000", "1° Elm", "2° Elm"]
     names += ["EPL-14MAR26-ASHELM", "EPL-14MAR26-OAKFIR"]
     assert events(desk, names, ("Yew", "Box"), header="event") == 6
+
+
+def bought(name, results, header="market", first=0, every=1, **cells):
+    """A bet on YES on each of some days. `results` has a W or an L for each."""
+    return [
+        bet(placed_at=f"{date(2025, 1, 1) + timedelta(first + every * n)}", side="YES")
+        | {header: name, "result": "won" if result == "W" else "lost", **cells}
+        for n, result in enumerate(results)
+    ]
+
+
+def analysed(desk, rows):
+    return desk.json("analyse", write(desk.home.path / "a.csv", rows))["models"]["default"]
+
+
+@pytest.mark.parametrize("header", ["market", "question", "event"])
+def test_one_market_bought_on_several_days_is_one_event(desk, header):
+    rows = bought("Will the bill pass?", "WW", header, every=40)
+    rows += bought("Will the bill pass?", "L", header, first=2, side="NO")
+    rows += bought("KXFED-25MAR19-T4.25", "L", header)
+    rows += bought("KXFED-25MAR19-T4.50", "L", header, first=1)
+    rows += bought("Will it snow in Oslo?", "W", header)
+    live = analysed(desk, rows)["live"]
+    # +10 on 30, −20 on 20 and +10 on 10: the mean is 0, and level stakes make (1/3 − 1 + 1) / 3.
+    assert (live["bets"], live["events"], live["profit"]) == (6, 3, 0)
+    assert live["level_roi"] == pytest.approx(1 / 9)
+
+
+@pytest.mark.parametrize(
+    ("name", "results", "every", "count"),
+    [
+        ("Will it rain in Leeds?", "WLWWLLWL", 1, 8),
+        ("Will it rain in Leeds today?", "WWW", 1, 3),
+        ("Will the Fed cut at its next meeting?", "WWWWWLLLLL", 7, 2),
+        ("Ash vs. Elm", "WWW", 1, 3),
+        ("Will Ash beat Elm?", "WWW", 21, 3),
+        ("Will Ash beat Elm?", "WWW", 1, 1),
+        ("Both teams to score?", "WWW", 1, 3),
+    ],
+)
+def test_a_question_that_comes_round_again_is_several_events(desk, name, results, every, count):
+    assert analysed(desk, bought(name, results, every=every))["live"]["events"] == count
+
+
+def test_an_undated_question_at_a_new_level_each_day_is_an_event_each_day(desk):
+    rows = [bought(f"Bitcoin above ${90 + n},000?", "W", first=n)[0] for n in range(4)]
+    assert analysed(desk, rows)["live"]["events"] == 4
+
+
+@pytest.mark.parametrize(
+    ("header", "name", "picks"),
+    [
+        ("market", "Will Oak Passing Yards", ["Over"] * 3),
+        ("event", "open_2024", ["Ash"] * 3),
+        ("market", "Top scorer?", ["Ash", "Elm", "Oak"]),
+    ],
+)
+def test_a_sportsbooks_bets_on_different_days_stay_apart(desk, header, name, picks):
+    rows = [bought(name, "W", header, first=n, side=pick)[0] for n, pick in enumerate(picks)]
+    assert analysed(desk, rows)["live"]["events"] == 3
+
+
+def lucky_markets():
+    """Of 60 markets at evens, 39 won. Each was bought on ten days."""
+    return [
+        row | {"bet_id": f"{n}-{row['placed_at']}", "commission": 0}
+        for n in range(60)
+        for row in bought(f"Will bill {n} pass?", "WL"[n % 20 >= 13] * 10, first=n, every=3)
+    ]
+
+
+def test_buying_again_proves_no_more_than_buying_once(desk):
+    model = analysed(desk, lucky_markets())
+    assert (model["verdict"], model["evidence"]["events"]) == ("unproven", 60)
+    # Returns of ±100 about a mean of 30 have squares that add up to 60 × 9,100.
+    assert model["live"]["roi_t"] == pytest.approx(1800 / (60 * 9100 * 60 / 59) ** 0.5)
+
+
+@pytest.mark.parametrize("closes", [{}, {"fair_odds": 1.9}])
+def test_the_figures_are_those_with_a_settlement_in_any_order_of_arrival(desk, closes):
+    rows = [row | closes | {"odds": 2 + n // 10 % 7 / 50} for n, row in enumerate(lucky_markets())]
+    dated = [row | {"settled_at": "2025-04-01 12:00"} for row in rows]
+    expected = analysed(desk, dated)["live"]
+    for n in (2, 0, 1):
+        desk.drop(f"{n}.csv", [row | {"model": "m"} for row in rows[n::3]])
+        live = desk.cycle()["models"]["m"]["live"]
+    for name in expected.keys() - {
+        "first_at",
+        "last_at",
+        "drawdown",
+        "net_clv_low",
+        "net_clv_high",
+    }:
+        assert live[name] == pytest.approx(expected[name]), name

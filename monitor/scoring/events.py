@@ -4,7 +4,7 @@ import polars as pl
 
 from monitor.columns import EVENT_TIMES, FIRST_TIME, complete, stack
 from monitor.model_names import WATCHED_AS
-from monitor.scoring import event_traits, unstated
+from monitor.scoring import event_traits, questions, unstated
 from monitor.scoring.event_traits import SEVERAL
 from monitor.scoring.money import LAY, TERMS_DOUBT
 from monitor.scoring.reasons import MISSING_BY_CHANCE
@@ -72,6 +72,8 @@ def per_event(bets: pl.DataFrame) -> pl.DataFrame:
         pl.when(pl.col("bets") > 0).then(pl.col("market", "pick")),
         at=pl.when(long_before).then("settled_at").otherwise(pl.coalesce(EVENT_TIMES)),
     )
+    if (asked := questions.across_days(bets)) is not None:
+        events = events.join(asked, ["model", "event_key"], "left", maintain_order="left")
     given = pl.col(name for name in _ZERO_IF_NONE if name in sums).fill_null(0)
     absent = (zero for name, zero in _ZEROS.items() if name not in sums)
     return complete(events.with_columns(given, *absent), EVENT)[list(EVENT)]

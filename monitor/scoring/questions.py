@@ -2,9 +2,11 @@
 
 import polars as pl
 
+from monitor.model_names import WATCHED_AS
 from monitor.scoring import names
 
-_IS_ANSWER = pl.col("selection").str.contains(r"(?i)^((buy|sell)[ _]?)?(yes|no|up|down)$")
+_ANSWER = r"(?i)^((buy|sell)[ _]?)?(yes|no|up|down)$"
+_IS_ANSWER = pl.col("selection").str.contains(_ANSWER)
 # Kalshi's tickers go series, event, outcome: KXHIGHNY-25MAR03-B45.5.
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _ONE_OUTCOME = rf"^([a-z][a-z0-9]+-[0-9]{{2}}(?:{_MONTH})\w*)-\S+$"
@@ -15,7 +17,14 @@ _LEVEL = (
 )
 _MAY_HAVE_SIBLINGS = r"[?$°]|^[A-Z][A-Z0-9]+-[0-9]{2}[A-Z]{3}"
 _ASKS = r"(?i)\?$|^will |^kx\w+-"
-_ONE_OF_A_KIND = rf"{_ASKS}|^\S*[-_]([0-9]{{2}}({_MONTH})|20[0-9]{{2}})\S*$|^0x\w+$|\s(vs?\.?|@)\s"
+_A_CONTRACT = rf"{_ASKS}|^\S*[-_]([0-9]{{2}}({_MONTH})|20[0-9]{{2}})\S*$|^0x\w+$"
+_TWO_SIDES = r"(?i)\s(vs?\.?|@)\s"
+_ONE_OF_A_KIND = f"{_A_CONTRACT}|{_TWO_SIDES}"
+_A_GAME = rf"{_TWO_SIDES}|\s(beat|defeat|against)\s"
+# Beside a name as the pick, "Will Oak passing yards" and "open_2024" are no questions.
+_WHATEVER_THE_PICK = r"(?i)\?$|^kx\w+-|^0x\w+$|^\S+-20[0-9]{2}-[0-9]{2}-[0-9]{2}$"
+_ASKED_DAILY = r"(?i)\b(today|tonight|tomorrow|daily)\b"
+_DATED = rf"\b20[0-9]{{2}}\b|\b({_MONTH})[a-z]* [0-9]|[0-9] ?({_MONTH})"
 # Beside a pick that is no answer, these could be a market such as "3-way-moneyline-regulation".
 _A_STATEMENT = (
     rf"(?i)^[a-z][a-z0-9]+-[0-9]{{2}}\S*-|^\w+(-\w+){{3,}}$|[$°]|\b20[0-9]{{2}}\b"
@@ -53,9 +62,73 @@ def of_markets(bets: pl.DataFrame) -> pl.DataFrame:
     says = market.str.contains
     is_named = says(_ONE_OF_A_KIND) | (_IS_ANSWER & says(_A_STATEMENT))
     found = bets.select("market", "selection").unique().filter(is_named, ~says(_NAMES_NOBODY))
+    return _subjects(found.filter(~_in_any_game(market)), "market")
+
+
+def across_days(bets: pl.DataFrame) -> pl.DataFrame | None:
+    """The `question` of each model's event that may be bought on other days too, if any may.
+
+    A start or a settlement would have put all of a market's bets on one day.
+    """
+    if not (bets["starts_at"].has_nulls() and bets["settled_at"].has_nulls()):
+        return None
+    signs = ("selection", _ANSWER), ("event", _A_CONTRACT), ("market", _A_CONTRACT)
+    if not any(bets[name].unique().str.contains(sign).any() for name, sign in signs):
+        return None
+    undated = pl.col("starts_at", "settled_at", "player").is_null()
+    rows = bets.filter(pl.all_horizontal(undated), "settled", ~pl.col("free"))
+    on = "event", "market", "selection"
+    rows = rows.select(*on, "event_key", "line", "side", "result", model=WATCHED_AS)
+    rows = rows.join(_questions(rows.select(on).unique()), on, nulls_equal=True)
+    won = pl.col("result").replace_strict({"won": True, "lost": False}, default=None)
+    # A result is the bettor's own, so a lay that won is an outcome that did not come true.
+    came_true = won.cast(pl.Boolean).xor(pl.col("is_against")).xor(pl.col("side") == "lay")
+    contract = pl.concat_str("contract", "line", separator="|", ignore_nulls=True)
+    rows = rows.select(
+        "model", "event_key", "question", "is_game", contract=contract, came_true=came_true
+    )
+    rows = rows.sort("question", "contract", "came_true", nulls_last=True)
+    return rows.unique(["model", "event_key"], keep="first")
+
+
+def _questions(rows: pl.DataFrame) -> pl.DataFrame:
+    """Those of these different events, markets and selections that are a prediction market's."""
+    event, market, pick = (pl.col(name) for name in ("event", "market", "selection"))
+    is_answer = _IS_ANSWER.fill_null(False)
+    has_name = pick.is_not_null() & ~is_answer
+
+    def asks(text: pl.Expr) -> pl.Expr:
+        says = text.str.contains
+        is_named = says(_A_CONTRACT) | (is_answer & says(_A_STATEMENT) & ~says(_TWO_SIDES))
+        is_named &= ~has_name | says(_WHATEVER_THE_PICK)
+        return (is_named & ~says(_NAMES_NOBODY) & ~_in_any_game(text)).fill_null(False)
+
+    in_a_game = event.str.contains(_TWO_SIDES).fill_null(False)
+    rows = rows.with_columns(by_event=asks(event))
+    rows = rows.with_columns(
+        text=pl.when("by_event").then(event).when(asks(market) & ~in_a_game).then(market)
+    )
+    text = pl.col("text").str.to_lowercase().str.strip_chars_end("?")
+    rows = _subjects(rows.filter(~text.str.contains(_ASKED_DAILY)), "text")
+    # Without a date, the same question at another level or of another name may be another day's.
+    named = pl.when(has_name).then(pick.str.to_lowercase())
+    exact = pl.concat_str(text, named, separator="|", ignore_nulls=True)
+    subject = pl.when(text.str.contains(_DATED)).then("subject").otherwise(exact)
+    within = pl.when(~pl.col("by_event")).then(event.str.to_lowercase())
+    outcome = event, market, named
+    says_no, sells = (pick.str.contains(x) for x in (r"(?i)(no|down)$", r"(?i)^sell"))
+    return rows.select(
+        *(event, market, pick),
+        question=pl.concat_str(within, subject, separator="|", ignore_nulls=True),
+        is_game=text.str.contains(_A_GAME) & ~text.str.contains(_DATED),
+        contract=pl.concat_str(outcome, separator="|", ignore_nulls=True).str.to_lowercase(),
+        is_against=is_answer & says_no.xor(sells),
+    )
+
+
+def _in_any_game(name: pl.Expr) -> pl.Expr:
     usual = pl.element().str.contains(f"^({_IN_ANY_GAME})s?$")
-    in_any_game = names.plain(market).str.split(" ").list.eval(usual).list.all()
-    return _subjects(found.filter(~in_any_game), "market")
+    return names.plain(name).str.split(" ").list.eval(usual).list.all()
 
 
 def _subjects(rows: pl.DataFrame, column: str) -> pl.DataFrame:

@@ -94,6 +94,11 @@ EVENT: Schema = {
     "other_currency": _TEXT,  # It differs from `currency` if the event mixes several.
     "close_source": _TEXT,
     "sport": _TEXT,  # As it was spelt.
+    # Of a prediction market that only its placing dates, and so may be another day's event too.
+    "question": _TEXT,
+    "is_game": pl.Boolean(),  # The same question may be asked of a later game.
+    "contract": _TEXT,  # One of the outcomes that were bet on,
+    "came_true": pl.Boolean(),  # and how that ended, if a result shows it.
     # Of its settled bets; "several" if they differ. A lay's pick starts with "lay ".
     "market": _TEXT,
     "pick": _TEXT,  # "draw", "over", "under" or "other".
