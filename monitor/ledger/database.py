@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from monitor.ledger import migrate
 APPLICATION_ID = 0x4C464C44  # "LFLD"
 LOG = "-wal"  # Ends the name of the file in which SQLite keeps a database's latest writes.
 _CHECKPOINT_EVERY = 64 * 2**20  # Bytes of that log.
+_LONG_WRITE = 0.02  # Seconds. A shorter transaction leaves too little to be worth flushing early.
 _PATIENCE = 30  # Seconds to wait for another writer.
 _ADVICE = {
     "SQLITE_FULL": "The disk is full. Free some space; nothing was lost.",
@@ -132,12 +134,14 @@ class Ledger:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Store everything or nothing."""
+        started = time.monotonic()
         with self._transaction("BEGIN IMMEDIATE"):
             yield
         grown = 0 if self._db.in_transaction else self._log_size() - self._log_left
+        was_long = time.monotonic() - started > _LONG_WRITE
         if grown > _CHECKPOINT_EVERY:
             self.checkpoint(more_to_come=True)
-        elif grown > _CHECKPOINT_EVERY / 8 and not self._flushing.is_alive():
+        elif was_long and grown > _CHECKPOINT_EVERY / 8 and not self._flushing.is_alive():
             self._flushing = Thread(target=self._flush_log)
             self._flushing.start()
 
