@@ -23,7 +23,7 @@ from monitor.stats.arrays import Ints
 
 # A column whose distinct texts take many bytes a bet, as ids do, has a second row under this
 # prefix, whose cells are their `text_index`.
-INDEX, _LONG_TEXTS = "index:", 10
+INDEX, _LONG_TEXTS = "index:", 5
 _FEW_BETS = 200  # To a page. So few are picked out sooner by plain Python than by NumPy.
 _NO_TEXT = pl.Series(dtype=pl.String)
 

@@ -92,8 +92,15 @@ class _Test:
                     used[first:][column.array.take(rows, mode="clip")] = True
             met = joined_texts.meeting(texts, edges, self._conditions, used)
             for column, (first, end) in zip(batch, spans, strict=True):
-                own = met[first:end]
-                yield column, own.take(column.array) if np.count_nonzero(own) else None
+                yield column, _for_each_cell(met[first:end], column)
+
+
+def _for_each_cell(met: Truths, column: StoredColumn) -> Truths | None:
+    """Given whether each of the column's texts passes."""
+    if (passing := np.count_nonzero(met)) != 1:
+        return met.take(column.array, mode="clip") if passing else None
+    same: Truths = column.array == int(met.argmax())  # Several times as quick.
+    return same
 
 
 def _batches(columns: Iterable[StoredColumn]) -> Iterator[list[StoredColumn]]:

@@ -6,6 +6,7 @@ if they hold each of its n-grams. A bit may be set by chance, so the index never
 
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +17,15 @@ from monitor.ledger.bet_filter import Condition
 # A page of hexadecimal ids holds nearly every run of four digits, but few of the runs of five.
 _SHORT, _LONG = 2, 5
 _BYTES_TO_EACH = 4  # Of text, to a byte of index. Then at least half of the bits stay clear.
+_AT_ONCE = 2**15  # Bytes. The hashes of more would not stay in the processor's cache.
 _SCATTER = 0x9E3779B97F4A7C15  # Fibonacci hashing: 2**64 over the golden ratio.
 
 
 def of(texts: bytes) -> joined_texts.Bytes:
     """The index of some joined texts. Give them `lowered` wherever that changes them."""
     bits = np.zeros(8 * (len(texts) // _BYTES_TO_EACH + 1), bool)
-    for length in (_SHORT, _LONG):
-        hashes = _hashes(texts, length)
+    for length, first in product((_SHORT, _LONG), range(0, len(texts), _AT_ONCE)):
+        hashes = _hashes(texts[first : first + _AT_ONCE + length - 1], length)
         hashes *= len(bits)
         hashes >>= 32
         bits[hashes.view(np.int64)] = True
