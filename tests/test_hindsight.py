@@ -60,30 +60,3 @@ def test_a_clv_alarm_does_not_blame_the_bets_that_failed_to_beat_the_close(desk)
     alarms = desk.model("m", at(800))["alarms"]
     (alarm,) = (each for each in alarms if each["signal"] == "clv")
     assert {each["by"] for each in alarm["suspects"]} <= {"odds"}
-
-
-def clv_suspects(desk, rows):
-    desk.drop("a.csv", rows)
-    alarms = desk.model("m", at(800))["alarms"]
-    (alarm,) = (each for each in alarms if each["signal"] == "clv")
-    return {each["by"] for each in alarm["suspects"]}
-
-
-GRADES = {
-    "sign": lambda clv: "good" if clv > 0 else "bad",
-    "flag": lambda clv: "look" if round(clv, 2) < 0.02 else "",
-    "stars": lambda clv: int(np.searchsorted([-0.1, 0, 0.05, 0.1], clv)),
-}
-
-
-@pytest.mark.parametrize("grade", GRADES)
-@pytest.mark.parametrize(("spread", "cut"), [(0.08, 0.8), (0.02, 0.8)])
-def test_an_alarm_blames_the_cause_and_not_a_grade_of_clv(desk, grade, spread, cut):
-    """With the narrow spread, the desks part CLV just as cleanly as any grade does."""
-    rows = season(400, 0.03, spread=spread) + season(400, 0.03, spread=spread, first=400)
-    for n, row in enumerate(rows):
-        is_south = n >= 400 and n % 3 == 0
-        row["odds"] = max(round(row["odds"] * (cut if is_south else 1), 3), 1.01)
-        row["tag:desk"] = "south" if is_south else "north"
-        row["tag:grade"] = GRADES[grade](row["odds"] / row["fair_odds"] - 1)
-    assert clv_suspects(desk, rows) - {"odds"} == {"desk"}

@@ -12,7 +12,6 @@ import polars as pl
 
 from monitor.assessment.group_sums import Amounts, GroupSums, Sums, in_event_order
 from monitor.assessment.groupings import BLANK, Grouping, compact, usual
-from monitor.assessment.restated_clv import restates_clv
 from monitor.assessment.snapshot import Record, Signal, Suspect
 from monitor.assessment.tally import tidy
 from monitor.columns import TAG
@@ -143,9 +142,7 @@ def suspects(
     if _mixed(since):
         return []
     past = GroupSums() if _mixed(past) else past
-    hindsight = _hindsight(whole := GroupSums.joined([past, since]), groupings, signal)
-    doubtful = (each for each in _usable(whole, groupings) if each.may_be_hindsight)
-    hindsight += [each for each in doubtful if restates_clv(rows, codes[each.name])]
+    hindsight = _hindsight(GroupSums.joined([past, since]), groupings, signal)
     groupings = [each for each in groupings if each not in hindsight]
     grouped, weighted = _grouped(since, groupings, signal), None
     if signal == "clv" and past.total.clv_bets:
