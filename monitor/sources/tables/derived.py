@@ -1,7 +1,10 @@
 """From the values in a file's own columns and units to those of a bet."""
 
+from functools import partial
+
 import polars as pl
 
+from monitor import free_bets
 from monitor.columns import TAG
 from monitor.each_way import WORDS, is_each_way
 from monitor.sources.tables.fields import CLOSING_ODDS
@@ -12,11 +15,10 @@ from monitor.sources.tables.names import backs_no
 from monitor.sources.tables.numbers import CONTRACT_FORMATS
 from monitor.sources.tables.plan import Plan
 from monitor.sources.tables.shared_chunk import FILE
-from monitor.sources.tables.vocabulary import by_value, says_free
+from monitor.sources.tables.vocabulary import by_value
 
 PROFITS = ("profit", "net_profit")
 _LIVE = r"(?i)\b(live|in.?play|in.?running|ao vivo|en vivo)\b"
-_FREE_BET = r"(?i)\b(free.?(bet|play)|bonus.?bet|snr)\b"
 FINISHES = ["first", "behind", "unplaced"]
 _CHANCES = ("model_prob", "exit_price")
 
@@ -42,14 +44,16 @@ def _unstaked_free_bets(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     unstaked = values["stake"] == 0
     if not unstaked.any():
         return values
-    is_free = pl.lit(False)
+    is_free, says_so = pl.lit(False), partial(free_bets.says_so, is_note=True)
     if plan.units.zero_stake_is_free:
         ended = [pl.col(name) > 0 for name in (*PROFITS, "return") if name in values]
         ended += [pl.col("result").is_in(["won", "lost"])] if "result" in values else []
         is_free = pl.any_horizontal(is_free, *ended)
     for name in values.columns:
         if name.startswith(TAG):
-            is_free |= pl.col(name).str.contains(_FREE_BET)
+            notes = values[name].filter(unstaked)
+            notes = notes.filter(notes.str.contains(f"(?i){free_bets.NAME}"))
+            is_free |= pl.lit(by_value(values[name], says_so, pl.Boolean(), among=notes))
     free = values.with_columns(free=is_free & unstaked)["free"].fill_null(False)
     return _filled(values, "free_bet", pl.when(free).then(True)) if free.any() else values
 
@@ -176,7 +180,10 @@ def _kinds(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
         both = pl.concat_str(kind, pl.lit("multiple"), separator=" ", ignore_nulls=True)
         values = values.with_columns(bet_type=pl.when("is_multiple").then(both).otherwise(kind))
     for name in ("bet_type", "stake_type"):
-        if name in values and (free := by_value(values[name], says_free, pl.Boolean())).any():
+        if (
+            name in values
+            and (free := by_value(values[name], free_bets.says_so, pl.Boolean())).any()
+        ):
             values = _filled(values, "free_bet", pl.when(free).then(True))
     for name in ("bet_type", "period"):
         if name in values and (live := values[name].str.contains(_LIVE)).any():

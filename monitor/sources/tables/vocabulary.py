@@ -103,15 +103,6 @@ def read_result(text: str, own: Mapping[str, str]) -> str | None:
     return None if is_half or not rest else read_word(rest, "result")
 
 
-def says_free(text: str) -> bool:
-    """Whether a type of bet or of stake is a free one. A "risk-free bet" stakes real money."""
-    words = text.lower().replace("_", " ")
-    return (
-        bool(re.search(r"\b(bonus|free.?(bet|play)|fb|snr)\b|^free$", words))
-        and "risk" not in words
-    )
-
-
 def is_lay(text: str) -> bool:
     return read_word(text, "side") == "lay"
 

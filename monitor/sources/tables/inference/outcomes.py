@@ -9,6 +9,7 @@ from itertools import repeat
 
 import numpy as np
 
+from monitor import free_bets
 from monitor.sources.tables.arithmetic import SHARES, Wagers
 from monitor.sources.tables.derived import FINISHES, PROFITS
 from monitor.sources.tables.fields import FLAGS, key
@@ -17,7 +18,7 @@ from monitor.sources.tables.names import with_names
 from monitor.sources.tables.proposals import USUAL, WEAK, Candidates
 from monitor.sources.tables.questions import Choice, UnclearFile
 from monitor.sources.tables.results import read_results, says_not_placed, word_question
-from monitor.sources.tables.vocabulary import is_lay, read_flag, read_result, read_word, says_free
+from monitor.sources.tables.vocabulary import is_lay, read_flag, read_result, read_word
 from monitor.stats.arrays import Floats
 
 _FINISH = re.compile(
@@ -83,9 +84,9 @@ def choose(sample: Sample) -> Floats:
     if not profits:
         _refuse_unknown_words(sample, named, results)
     # The money of a free bet or of one leg does not follow from its row in the usual way.
-    sample.take("stake_type", lambda at: sample.rows_where(at, says_free).any())
+    sample.take("stake_type", lambda at: sample.rows_where(at, free_bets.says_so).any())
     for field in ("bet_type", "stake_type"):
-        is_free |= sample.rows_where(sample.positions.get(field), says_free)
+        is_free |= sample.rows_where(sample.positions.get(field), free_bets.says_so)
     return np.where(is_free | sample.is_leg, 0, _shares(results))
 
 
