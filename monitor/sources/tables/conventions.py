@@ -42,7 +42,7 @@ def _odds_question(fields: tuple[str, ...]) -> Ambiguity:
         {"decimal": "decimal odds", "american": "American odds"},
         [
             ("decimal", fields, r"^\s*([2-9]|[1-9]\d|[1-9]\d?[.,](\d\d?|\d\d[1-9]|\d{4,}))\s*$"),
-            ("american", fields, r"^\s*'?[-+−–]\s*[1-9],?\d\d"),
+            ("american", fields, r"^\s*'?[-+−–]\s*[1-9],?\d\d|^\([1-9]\d\d\)$|^[1-9]\d\d-$"),
         ],
     )
 
@@ -89,12 +89,14 @@ class Conventions:
         options: FileOptions,
         cells: Callable[[], Iterator[pl.DataFrame]],
         known: Mapping[str, str],
+        is_export: bool = False,
     ) -> None:
         """`cells` passes over the whole file, with its columns named by field.
 
         `known` has answers from elsewhere, which serve if no cell of this file gives one.
         """
         self.options, self._cells, self._known = options, cells, known
+        self.is_export = is_export
         self.found: dict[str, Evidence] = {}
 
     def answers(self) -> dict[str, str]:
@@ -121,8 +123,10 @@ class Conventions:
     def answer(self, name: str, label: str, cell: str) -> str:
         """How to read `cell`, which could go either way."""
         question = AMBIGUITIES[name]
-        if setting := getattr(self.options, question.setting):
-            return str(setting)
+        if self.is_export and name == "decimal_mark":
+            self.evidence(name)
+        if setting := self._setting(name):
+            return setting
         evidence = self.evidence(name)
         if len(evidence) == 1:
             return next(iter(evidence))
@@ -132,6 +136,12 @@ class Conventions:
         why = f"the file has both: {both}" if both else "no other cell settles it"
         is_american = self.answers().get("odds") == "american" and name == "date_order"
         raise question.unsettled(label, cell, why, reverse=is_american or name in ODDS)
+
+    def _setting(self, name: str) -> str | None:
+        """An export has decimal points, unless a spreadsheet has saved it again with commas."""
+        shown = set(self.found.get(name) or [self._known.get(name)])
+        is_resaved = self.is_export and shown == {","}
+        return None if is_resaved else getattr(self.options, AMBIGUITIES[name].setting)
 
     def bare_odds_are_fractions(self, label: str, cells: pl.Series) -> bool:
         """Among fractions, 5 may be 5/1. One price with a decimal mark shows that it is not."""
@@ -149,7 +159,7 @@ class Conventions:
     def account(self, name: str) -> str | None:
         """The answer in words, with its grounds, if there is one."""
         question = AMBIGUITIES[name]
-        if setting := getattr(self.options, question.setting):
+        if setting := self._setting(name):
             return question.answers.get(setting, f"{setting} odds")
         for answer, example in self.found.get(name, {}).items():
             return f"{question.answers[answer]}, going by {example}"

@@ -39,6 +39,7 @@ def _read(tables: list[Table]) -> None:
         first.conventions.options,
         lambda: iter([first.by_field(cells)]),
         first.conventions.answers(),
+        first.conventions.is_export,
     )
     reader = first.row_reader(shared)
     batch = reader.read(Chunk(cells, rejects, 1.0))

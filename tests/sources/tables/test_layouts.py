@@ -293,7 +293,8 @@ BSP = (
 
 
 @pytest.mark.parametrize(
-    "text", [SEASON + match(), FLUMINE + order(matched=0.0) + order(profit=0.0) + order(), BSP]
+    "text",
+    [SEASON + match(), FLUMINE + order(matched=0.0) + order(profit=0.0) + order(profit=1.125), BSP],
 )
 def test_an_export_saved_again_with_decimal_commas_and_other_capitals(text):
     header, _, rows = text.replace(",", ";").partition("\n")
@@ -303,3 +304,25 @@ def test_an_export_saved_again_with_decimal_commas_and_other_capitals(text):
 
 def test_starting_prices_whose_ids_were_floats():
     assert read(BSP.replace("011,", "011.0,"))["market_id"] == ["1.211006011"] * 2
+
+
+@pytest.mark.parametrize(
+    ("odds", "stake", "wanted"),
+    [
+        ("2,20", "10,005", 10.005),
+        ("2,20", "1.100", 1100),
+        ("2.20", "10.005", 10.005),
+        ("2.20", "1,100", 1100),
+        ("2", "10.005", 10.005),
+    ],
+)
+@pytest.mark.parametrize("options", [{}, {"decimal_mark": ","}])
+def test_an_exports_own_cells_show_its_decimal_mark(odds, stake, wanted, options):
+    header = "sportsbook;status;odds;amount;profit;time_placed_iso;bet_info\n"
+    got = read(f"{header}Novig;PLACED;{odds};{stake};0;2025-03-01T18:00:00Z;Ash\n", **options)
+    assert (got.table.layout, got["stake"]) == ("Pikkit", [wanted])
+
+
+@pytest.mark.parametrize("line", ["−0.25", "(0.25)", "0.25-"])
+def test_a_football_handicap_with_another_minus_keeps_its_closes(line):
+    assert read(SEASON + match().replace("-0.25", line))["line"][-2:] == [-0.25, 0.25]

@@ -284,3 +284,8 @@ def test_a_stray_full_stop_does_not_make_another_bookmaker():
     assert read(text + "Ash v Elm,Elm,2.0,pinnacle.\n")["source"] == ["pinnacle"] * 2
     got = bets({"venue": "Betfair.", "closing_source": "bsp,"})
     assert (got["venue"], got["closing_source"]) == (["betfair"], ["bsp"])
+
+
+@pytest.mark.parametrize("favourite", ["(125)", "125-"])
+def test_an_accountants_minus_shows_that_odds_are_american(favourite):
+    assert bets({"odds": favourite}, {"odds": "120"})["odds"] == [1.8, 2.2]

@@ -97,4 +97,5 @@ LAYOUT = Layout(
         "size": ("at_close", "the liability, for a lay at the starting price"),
         "order_type": ("at_close", "on close, for a bet at the starting price"),
     },
+    gives_points=True,
 )

@@ -8,6 +8,7 @@ import polars as pl
 
 from monitor.settings.files import Book, FileOptions
 from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate, with_decimal_points
+from monitor.sources.tables.numbers import handicap, read_numbers
 
 NAME = "football-data.co.uk"
 PINNACLE_STALE_FROM = date(2025, 7, 23)  # By the site's own warning.
@@ -35,7 +36,7 @@ class _Market:
 
     def line(self, selection: str) -> pl.Expr:
         if self.name == "handicap":
-            home = pl.col("home_line").cast(pl.Float64, strict=False)
+            home = pl.col("home_line")
             return pl.when(home.is_finite()).then(home if selection == "home" else 0.0 - home)
         return pl.lit(2.5 if self.name == "totals" else None, pl.Float64)
 
@@ -77,6 +78,8 @@ def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
         event=pl.col("home") + " v " + pl.col("away"),
         stale=(day >= PINNACLE_STALE_FROM).fill_null(False),
     )
+    if "home_line" in cells:
+        cells = cells.with_columns(read_numbers(cells["home_line"], handicap))
     fixture = [name for name in ("row", "event", "starts_at", "starts_at_time") if name in cells]
     outcomes = [
         cells.select(*fixture, **columns)

@@ -24,6 +24,7 @@ class Layout:
     fixed: Mapping[str, str] = field(default_factory=dict)  # Settings that the layout decides.
     # For columns that only `translate` understands: what they are read as, and how.
     notes: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    gives_points: bool = False  # `translate` undoes decimal commas itself.
     ragged: bool = False  # Cells beyond the header mean nothing.
     # Puts right a row with cells to spare, given the header's positions and width.
     mend: Callable[[list[str], Mapping[str, int], int], list[str]] | None = None
