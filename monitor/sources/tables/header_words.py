@@ -143,6 +143,7 @@ _PHRASES = {
     r"\bo ?/ ?u\b|^ou$|\b(over[ /]+under|higher[ /]+lower|more[ /]+less)\b": "side",
     r"^(target|pick|selected|chosen|recommended|betting) (?=book|sportsbook|venue|exchange)": "",
     r"^(book\w*|sportsbook|venue|exchange) (key|used)$": r"\1",
+    r"(?<=quantity) fp$|(?<=count) fp$": "",  # Kalshi's fixed-point numbers.
     r"\bhong kong\b": "hk",
     r"\bmoney line\b": "moneyline",
     r"\b(kick|tip)[ -]off\b": "kickoff",

@@ -41,6 +41,8 @@ def why_no_bet(values: pl.DataFrame, cells: pl.DataFrame, plan: Plan) -> pl.Seri
         text = cells.filter(priceless).select(pl.col(pl.String).str.contains(_TRANSFER))
         said = text.select(pl.any_horizontal(pl.all())).to_series().fill_null(False)
         is_transfer = pl.lit(priceless.clone().scatter(priceless.arg_true(), said))
+        if "bet_type" in has:  # As Kalshi lists a reward.
+            is_transfer |= pl.col("bet_type").eq_missing("credit") & (stake.fill_null(0) == 0)
         if "result" in has:  # A bonus bet without its odds still has a result.
             is_transfer &= ~pl.col("result").is_in(["won", "lost"]).fill_null(False)
         why = pl.when(is_transfer).then(pl.lit(TRANSFERS)).otherwise(why)

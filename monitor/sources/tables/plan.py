@@ -67,6 +67,7 @@ class Units:
     game_lines: list[str] = field(default_factory=list)  # Those that have it beside any bet.
     place_column: str | None = None  # The tag that says whether the pick is at home.
     in_goals: bool = False  # Many lines are quarters, which shows the sport to be soccer.
+    venue: str | None = None  # That of every bet, in a file with no column for it.
     has_legs: bool = False  # A multiple may have a row for each leg.
 
 

@@ -64,8 +64,11 @@ def regroup(cells: pl.DataFrame, plan: Plan, options: FileOptions) -> pl.DataFra
         fill("winners", first(*places.unnest()))
     if names_bsp(plan.label("closing_odds")) and plan.layout.kind == "bets":
         fill("closing_source", pl.repeat("bsp", cells.height, eager=True))  # It has no margin.
-    if "venue" not in present and (venue := _CHARGING.search(plan.label("odds").lower())):
-        fill("venue", pl.repeat(venue[0], cells.height, eager=True))
+    if "venue" not in {*present, *options.values}:
+        if venue := _CHARGING.search(plan.label("odds").lower()):
+            fill("venue", pl.repeat(venue[0], cells.height, eager=True))
+        elif plan.units.venue:
+            fill("venue", pl.repeat(plan.units.venue, cells.height, eager=True))
     # Plain numbers have no currency or remark to be moved.
     worded = {name for name in present.intersection(_AMOUNTS) if not _is_numbers(cells[name])}
     dollar = options.dollar or ("USD" if plan.units.dollars_are_usd else None)

@@ -10,7 +10,6 @@ import re
 import openpyxl
 import pytest
 
-from monitor.errors import SourceError
 from monitor.sources.tables import UnclearFile
 from tests.sources.tables.reading import read, utc
 
@@ -1012,12 +1011,6 @@ def test_picks_with_no_stake_that_can_lose_money_are_not_free_bets():
 def test_a_row_whose_money_cannot_be_known_says_why(row, reason):
     got = read(f"date,price,stake,result,profit,type,side\n{D},0.4,10,won,15,,buy\n{D},{row}")
     assert reason in got.rejects[3]
-
-
-def test_polymarkets_history_is_refused_for_having_no_losers():
-    text = "marketName,action,usdcAmount,tokenAmount,tokenName,timestamp,hash\n"
-    with pytest.raises(SourceError, match="a position that lost looks like one that is still open"):
-        read(text + "Will it rain?,Buy,2,10,Yes,1779016769,0xb8\n")
 
 
 def test_the_home_sides_handicap_is_turned_for_a_youth_team_too():

@@ -21,6 +21,7 @@ from monitor.sources.tables.inference import (
     money,
     outcomes,
     two_in_one,
+    venues,
     winnings,
 )
 from monitor.sources.tables.inference.missing import no_column
@@ -44,6 +45,7 @@ def infer(plan: Plan, sample: Sample, now: datetime) -> Plan:
         added = by_pick.add_columns(sample)
         with np.errstate(all="ignore"):
             wagers = money.choose(sample, shares)
+            venues.choose(sample, wagers)
             winnings.choose(sample, wagers)
             outcomes.choose_non_bets(sample, wagers)
             closes.choose(sample, wagers, now)

@@ -1,17 +1,62 @@
-"""Polymarket's download of transactions. It is recognised in order to say what it lacks."""
+"""Polymarket's download of transactions, which needs a column added for how each market ended."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from monitor.sources.tables.layouts.layout import Layout, Match, locate
+import polars as pl
 
-_COLUMNS = {"market": "marketName", "action": "action", "money": "usdcAmount"}
+from monitor.settings.files import FileOptions
+from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate, with_decimal_points
+from monitor.sources.tables.numbers import read_amounts
+
+_COLUMNS = {"market": "marketName", "side": "action", "stake": "usdcAmount"}
+_TO_SETTLE = {
+    "tokens": "tokenAmount",
+    "selection": "tokenName",
+    "placed_at": "timestamp",
+    "result": "winner",
+}
 _REFUSAL = (
     "this is Polymarket's history of transactions, in which a position that lost looks like one "
-    "that is still open, so its profit would be too high. Keep a row for each position instead, "
-    "with its price, its cost, and its result or profit"
+    "that is still open, so its profit would be too high. Add a column headed winner. On each Buy "
+    "and Sell row, give the outcome that won as tokenName spells it, such as Yes or No, and leave "
+    "it blank while the market is open"
 )
+_PAIRS = (["yes", "no"], ["up", "down"], ["over", "under"])
 
 
 def recognise(keys: Sequence[str]) -> Match | None:
+    if positions := locate(keys, _COLUMNS | _TO_SETTLE):
+        return LAYOUT, positions
     is_history = locate(keys, _COLUMNS) and not any("price" in key or "odds" in key for key in keys)
-    return (Layout("Polymarket history", "bets", refusal=_REFUSAL), {}) if is_history else None
+    return (replace(LAYOUT, refusal=_REFUSAL), {}) if is_history else None
+
+
+def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
+    """A sale is a lay. To redeem, split or merge changes no position's worth, so those are left."""
+    action, pick, winner = (pl.col(n).str.to_lowercase() for n in ("side", "selection", "result"))
+    cells = with_decimal_points(cells).filter(action.is_in(["buy", "sell"]))
+    tokens, cost = (read_amounts(cells[name], lambda _: ".") for name in ("tokens", "stake"))
+    won = (pick == winner) == (action == "buy")
+    # Any other word is left as it is, to be read as a result such as "void" or rejected.
+    is_outcome = pl.all_horizontal(pick.is_in(pair) == winner.is_in(pair) for pair in _PAIRS)
+    ended = pl.when(won).then(pl.lit("won")).otherwise(pl.lit("lost"))
+    return cells.drop("tokens").with_columns(
+        odds=(tokens / cost).set(cost <= 0, None),
+        side=action.replace("sell", "lay"),
+        result=pl.when(is_outcome & (winner != "void")).then(ended).otherwise("result"),
+        venue=pl.lit("polymarket"),
+    )
+
+
+LAYOUT = Layout(
+    "Polymarket history",
+    "bets",
+    translate=_translate,
+    fixed=PLAIN,
+    notes={
+        "tokens": ("odds", "the tokens that each dollar bought"),
+        "result": ("result", "the winner, held against the pick"),
+    },
+    gives_points=True,
+)
