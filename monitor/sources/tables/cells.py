@@ -174,6 +174,7 @@ class CellReader:
         else:
             results = {
                 "flags": "1 or true for a win",
+                "finishes": "where the pick finished",
                 "profit": "filled in once a bet is settled",
                 "winner": "the winner, held against the pick",
             }

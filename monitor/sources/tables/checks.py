@@ -11,6 +11,7 @@ from monitor.each_way import is_each_way
 from monitor.sources.tables.arithmetic import SHARES
 from monitor.sources.tables.derived import with_profit
 from monitor.sources.tables.fields import CLOSING_ODDS, MONEY, TIMES
+from monitor.sources.tables.finishes import FIGURE
 from monitor.sources.tables.plan import Plan
 from monitor.sources.tables.vocabulary import PLACE, PLACEHOLDER
 
@@ -23,7 +24,7 @@ IN_FUTURE = "is in the future"
 
 _SETTING = "in a [[files]] table"
 UNKNOWN_RESULT = f"is not one of {', '.join(RESULTS)}; add the word to results {_SETTING}"
-_PLACE = f"may or may not be in the places; give the profit, or add it to results {_SETTING}"
+_PLACE = "may or may not be in the places; give the profit, or the places paid and the type of bet"
 _SALE = (
     "is a sale, without which its purchase counts as held to the end; add a column that says how "
     "each market ended, or give the sale as an exit_price on the purchase's row"
@@ -94,7 +95,8 @@ class Checks:
                 broken = pl.lit(filled & self._values[name].is_null())
                 if name == "result":  # The profit may say all that matters.
                     broken &= self._reported().fill_null(0) == 0
-                    yield Rule(broken & pl.lit(self._cells[name].str.contains(PLACE)), name, _PLACE)
+                    place = FIGURE if self._plan.units.results == "finishes" else PLACE
+                    yield Rule(broken & pl.lit(self._cells[name].str.contains(place)), name, _PLACE)
                 if name == "side":
                     sold = pl.lit(self._cells[name].str.contains("(?i)^s(ell|old)$"))
                     yield Rule(broken & sold, name, _SALE)

@@ -6,7 +6,8 @@ import polars as pl
 
 from monitor import free_bets
 from monitor.columns import TAG
-from monitor.each_way import WORDS, is_each_way
+from monitor.each_way import is_each_way
+from monitor.sources.tables import finishes
 from monitor.sources.tables.fields import CLOSING_ODDS
 from monitor.sources.tables.handicaps import as_the_picks
 from monitor.sources.tables.header_words import terms_of, words_of
@@ -19,24 +20,53 @@ from monitor.sources.tables.vocabulary import by_value
 
 PROFITS = ("profit", "net_profit")
 _LIVE = r"(?i)\b(live|in.?play|in.?running|ao vivo|en vivo)\b"
-FINISHES = ["first", "behind", "unplaced"]
+FLEX = r"(?i)\b(flex|insured)\b"
 _CHANCES = ("model_prob", "exit_price")
 
 
 def in_our_terms(values: pl.DataFrame, cells: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     """Apply the plan's units, and work out the fields that the file has only by implication."""
-    values = _prices(values, cells, plan)
+    values = _prices(_odds_from_payouts(values, plan), cells, plan)
     if plan.layout.kind == "closes":
         return values
     for step in (_stakes, _model_prob, _kinds):
         values = step(values, plan)
     values = as_the_picks(values, cells, plan)
+    if plan.units.is_pick_em and "result" in values:
+        values = _entries(values, plan)
     words = set(values["result"].unique()) if "result" in values else set()
-    if not words.isdisjoint(FINISHES):
-        values = _finish(values)
+    if not words.isdisjoint(finishes.FINISHES):
+        values = finishes.settle(values, cells)
     if not words.isdisjoint(("placed", "struck")):
         values = _result(values, plan)
     return _lays_by_runner(_unstaked_free_bets(values, plan), cells, plan)
+
+
+def _odds_from_payouts(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
+    if "odds" in values or "stake" not in values:
+        return values
+    stake = pl.when(pl.col("stake") > 0).then("stake")
+    if "full_payout" in values:
+        return _filled(values, "odds", pl.col("full_payout") / stake)
+    if "to_win" in values:
+        return _filled(values, "odds", pl.col("to_win") / stake + (not plan.units.to_win_has_stake))
+    return values
+
+
+def _entries(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
+    """A flex entry pays a part if some picks miss, and any entry pays less if one is void."""
+    texts = (
+        name for name in values.columns if name in ("bet_type", "market") or name.startswith(TAG)
+    )
+    is_flex = pl.any_horizontal(False, *(pl.col(name).str.contains(FLEX) for name in texts))
+    result = pl.col("result")
+    if plan.units.has_legs:
+        needs_payout = (is_flex & (result == "lost")) | result.is_in(["void", "push"])
+    else:
+        needs_payout = is_flex & (result == "won")
+    return values.with_columns(
+        result=pl.when(needs_payout).then(pl.lit("settled")).otherwise(result)
+    )
 
 
 def _unstaked_free_bets(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
@@ -93,7 +123,7 @@ def _prices(values: pl.DataFrame, cells: pl.DataFrame, plan: Plan) -> pl.DataFra
         is_own, fair = model.is_in(units.models_with_own_fair), pl.col("fair_odds")
         values = _filled(values, "model_prob", pl.when(is_own & (fair > 1)).then(1 / fair))
         values = values.with_columns(fair_odds=pl.when(~is_own).then(fair))
-    if "odds" in has and values["odds"].has_nulls() and cells["odds"].dtype == pl.String:
+    if "odds" in cells and values["odds"].has_nulls() and cells["odds"].dtype == pl.String:
         at_sp = cells["odds"].str.contains(r"(?i)^b?sp$").fill_null(False)
         values = _filled(values, "at_close", pl.when(at_sp).then(True)) if at_sp.any() else values
         if "closing_odds" in has:
@@ -195,21 +225,6 @@ def _kinds(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     return values
 
 
-def _finish(values: pl.DataFrame) -> pl.DataFrame:
-    """Where a runner finished settles a bet. Second may or may not be in the places."""
-    result = pl.col("result")
-    may_pay = f"{WORDS}|place"  # Also "Win or Each Way", which does not say which it is.
-    kinds = (pl.col(n).str.contains(may_pay) for n in ("bet_type", "market") if n in values)
-    for_places = pl.any_horizontal(*kinds, is_each_way(values))
-    unclear = (result == "behind") & for_places.fill_null(False)
-    is_lay = pl.col("side").eq_missing("lay") if "side" in values else pl.lit(False)
-    won = (result == "first") != is_lay
-    gain = pl.coalesce(*(pl.col(name) for name in PROFITS if name in values), pl.lit(0.0))
-    unclear |= (~won & (gain > 0)) | (won & is_lay & (gain < 0))
-    ours = pl.when(~unclear).then(pl.when(won).then(pl.lit("won")).otherwise(pl.lit("lost")))
-    return values.with_columns(result=pl.when(result.is_in(FINISHES)).then(ours).otherwise(result))
-
-
 def _result(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     """ "Placed" is a horse in the places on an each-way bet, and otherwise only a status."""
     result = pl.col("result")
@@ -263,6 +278,7 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
         # A winner that was paid only its winnings was free, or has its profit typed there. At
         # evens, though, that is also what a dead heat pays.
         no_stake = (result == "won") & near(paid, full - stake) & ~near(paid, stake)
+        no_stake &= not plan.units.is_pick_em  # A void pick may take it from 6x to 5x.
         no_stake |= pl.col("free_bet") if "free_bet" in has else False
         own_stake = pl.when(no_stake).then(0).otherwise(stake)
         values = values.with_columns(profit=pl.when(usable).then((paid - own_stake).round(8)))

@@ -17,7 +17,7 @@ MONEY: tuple[str, ...] = (
     "commission",
     "market_commission",
 )
-MONEY += ("tax", "contracts", "liability", "free_stake", "to_win")
+MONEY += ("tax", "contracts", "liability", "free_stake", "to_win", "full_payout")
 FLAGS = ("in_play", "at_close", "paper", "free_bet", "each_way", "is_multiple")
 NUMBERS = frozenset((*ODDS, *MONEY))
 CLOCK = "_time"  # Ends the name of the column with a date's time of day: "placed_at_time".
@@ -53,6 +53,7 @@ HELPERS = {
     "free_stake": ("free_bet", "true where this amount is the whole stake"),
     "exit_price": ("exit_price", "what a contract was sold for, to check or give its profit"),
     "to_win": ("profit", "what the bet pays if it wins"),
+    "full_payout": ("odds", "what the bet pays if it wins, over its stake"),
     "tax": ("commission", "a second charge, added to the first"),
     "model_odds": ("model_prob", "one over the model's own odds"),
     "edge": ("model_prob", "the chance that this edge implies at the odds taken"),

@@ -44,7 +44,8 @@ class Units:
     formats: dict[str, str] = field(default_factory=dict)  # Of odds, or "percent" for a share.
     scales: dict[str, float] = field(default_factory=dict)  # What a field is multiplied by.
     for_yes: list[str] = field(default_factory=list)  # Fields that describe YES on a NO bet too.
-    results: str = "words"  # Or "flags" (1 and 0), "winner", or "profit" (any text is settled).
+    # Or "flags" (1 and 0), "finishes" (1, 2, PU), "winner", or "profit" (any text is settled).
+    results: str = "words"
     level_stake: float | None = None
     profit_per_unit: bool = False  # The profit is that of a stake of 1, whatever was staked.
     stake_is_each_part: bool = False  # An each-way bet costs twice its stake, as in "5 each way".
@@ -68,6 +69,7 @@ class Units:
     place_column: str | None = None  # The tag that says whether the pick is at home.
     in_goals: bool = False  # Many lines are quarters, which shows the sport to be soccer.
     venue: str | None = None  # That of every bet, in a file with no column for it.
+    is_pick_em: bool = False  # An entry's payout depends on how many of its picks stood and won.
     has_legs: bool = False  # A multiple may have a row for each leg.
 
 

@@ -7,6 +7,7 @@ import polars as pl
 from monitor.settings.files import FileOptions
 from monitor.sources.tables import priced_lines
 from monitor.sources.tables.fields import CLOCK, TIMES, currency_in, key, names_bsp
+from monitor.sources.tables.finishes import PLACES_IN_TERMS
 from monitor.sources.tables.names import LAY_MARK, lowered, picked, with_names
 from monitor.sources.tables.numbers import CONTRACT_FORMATS, EACH_WAY_STAKE, currency_of
 from monitor.sources.tables.plan import Plan
@@ -60,7 +61,7 @@ def regroup(cells: pl.DataFrame, plan: Plan, options: FileOptions) -> pl.DataFra
     ):
         fill("sport", pl.repeat("horse racing", cells.height, eager=True))
     if "place_terms" in present:
-        places = cells["place_terms"].str.extract_groups(r"(?i)[-,](\d)\)?$|\b(\d) ?pl").struct
+        places = cells["place_terms"].str.extract_groups(PLACES_IN_TERMS).struct
         fill("winners", first(*places.unnest()))
     if names_bsp(plan.label("closing_odds")) and plan.layout.kind == "bets":
         fill("closing_source", pl.repeat("bsp", cells.height, eager=True))  # It has no margin.

@@ -3,6 +3,7 @@
 import polars as pl
 
 from monitor.settings.files import FileOptions
+from monitor.sources.tables.finishes import read_finish
 from monitor.sources.tables.names import FIXTURE, MARKET_OF, has_line, lowered, outcome_of, pick_of
 from monitor.sources.tables.questions import Choice, Question
 from monitor.sources.tables.shared_chunk import FILE
@@ -21,7 +22,8 @@ def read_results(cells: pl.DataFrame, style: str, options: FileOptions) -> pl.Se
     """
 
     def words(name: str) -> pl.Series:
-        return by_value(cells[name], lambda text: read_result(text, options.results), pl.String())
+        read = read_finish if (name, style) == ("result", "finishes") else read_result
+        return by_value(cells[name], lambda text: read(text, options.results), pl.String())
 
     if "result" not in cells.columns:
         results = pl.Series("result", dtype=pl.String).clear(cells.height)
@@ -42,7 +44,7 @@ def read_results(cells: pl.DataFrame, style: str, options: FileOptions) -> pl.Se
         is_weak = (
             results.is_null()
             | results.is_in(["settled", "struck"])
-            | (style in ("flags", "winner"))
+            | (style in ("flags", "winner", "finishes"))
         )
         wins = (is_blank & results.is_null()) | (is_weak & state.is_in(_NO_MONEY))
         wins |= (state == "not_placed") | (results.is_null() & state.is_in(["won", "lost"]))

@@ -16,6 +16,7 @@ from monitor.sources.tables.inference import (
     by_pick,
     closes,
     dates,
+    entries,
     home_lines,
     labels,
     money,
@@ -38,6 +39,8 @@ def infer(plan: Plan, sample: Sample, now: datetime) -> Plan:
     """The plan with its positions and units. Raises `UnclearFile` rather than guess."""
     sample.kind = sample.options.kind or _kind(plan, sample)
     dates.choose(sample, now)
+    if sample.kind == "bets":
+        entries.offer(sample)
     labels.choose(sample)
     if sample.kind == "bets":
         parts = two_in_one.split(sample)

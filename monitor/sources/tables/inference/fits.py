@@ -121,7 +121,7 @@ def lays_only(sample: Sample, odds: int) -> bool:
     return shows_lays(sample, odds) is not None
 
 
-def _each_way_rows(sample: Sample) -> np.ndarray:
+def each_way_rows(sample: Sample) -> np.ndarray:
     at = sample.positions.get
     found = sample.rows_where(at("each_way"), read_flag)
     for name in each_way.PATTERNS:
@@ -138,7 +138,7 @@ class Search:
         """`base` has all that is known before the odds and the stake are chosen."""
         self._sample, self._base = sample, base
         self._no = sample.backs_no
-        self._is_each_way = _each_way_rows(sample)
+        self._is_each_way = each_way_rows(sample)
 
     def fits(
         self, odds: list[Candidate], stakes: list[Candidate], profits: list[Candidate]

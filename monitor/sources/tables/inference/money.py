@@ -6,7 +6,13 @@ import numpy as np
 
 from monitor.sources.tables.arithmetic import Grade, Wagers
 from monitor.sources.tables.header_words import UNKNOWN
-from monitor.sources.tables.inference import commission, formats, money_questions, money_units
+from monitor.sources.tables.inference import (
+    commission,
+    entries,
+    formats,
+    money_questions,
+    money_units,
+)
 from monitor.sources.tables.inference.fits import Candidate, Fit, Search
 from monitor.sources.tables.inference.missing import free_columns
 from monitor.sources.tables.inference.sample import Sample, filled, or_zero, share_of
@@ -84,6 +90,9 @@ def _best(sample: Sample, search: Search, shares: Floats) -> Fit:
             found = search.fits(*wider)
             if found and found[0].is_proven:
                 return found[0]
+    if not (fits or odds) and entries.take_odds_from_payouts(sample):
+        odds = [Candidate("odds", None, 0)]
+        fits = search.fits(odds, named_stakes, named_profits)
     if not fits:
         unnamed = [Candidate("odds", at, 0) for at in free_columns(sample, "odds")]
         raise money_questions.no_odds(sample, search.fits(unnamed, stakes, named_profits))

@@ -7,6 +7,7 @@ import numpy as np
 from monitor.errors import SourceError
 from monitor.sources.tables.arithmetic import Grade
 from monitor.sources.tables.header_words import UNKNOWN
+from monitor.sources.tables.inference.entries import has_payouts
 from monitor.sources.tables.inference.fits import Candidate, Fit
 from monitor.sources.tables.inference.missing import (
     ODDS_HINTS,
@@ -22,6 +23,12 @@ from monitor.sources.tables.questions import Choice, UnclearFile
 
 def no_odds(sample: Sample, fits: list[Fit]) -> SourceError:
     """Ask for the odds. Where there are winnings, offer only the columns that explain them."""
+    without = Choice("it has no odds, so judge its profits alone", {"values": {"odds": ""}})
+    if sample.units.is_pick_em:
+        text = "nothing says what each entry was to pay. Add a column headed Multiplier"
+        return (
+            UnclearFile(f"{text} if you can", without) if has_payouts(sample) else SourceError(text)
+        )
     if not any(fit.profit and (fit.profits > 0).any() for fit in fits):
         usual = Choice("it has no odds, and every bet was at -110", {"values": {"odds": "-110"}})
         has_lines = any("line" in sample.terms(at) for at in range(len(sample.header)))
@@ -30,7 +37,6 @@ def no_odds(sample: Sample, fits: list[Fit]) -> SourceError:
         first, last = ([], offered) if is_hinted else (offered, [])
         return no_column(sample, "odds", "odds", first=first, last=last)
     fitting = dict.fromkeys(fit.odds.at for fit in fits if share_of(fit.wins >= Grade.NEAR) >= 0.8)
-    without = Choice("it has no odds, so judge its profits alone", {"values": {"odds": ""}})
     columns = [at for at in fitting if at is not None]
     return no_column(sample, "odds", "odds", columns=columns, last=[without])
 

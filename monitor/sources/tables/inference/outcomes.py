@@ -1,6 +1,5 @@
 """Which columns say how a bet ended, and whether it was placed at all."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,8 +10,10 @@ import numpy as np
 
 from monitor import free_bets
 from monitor.sources.tables.arithmetic import SHARES, Wagers
-from monitor.sources.tables.derived import FINISHES, PROFITS
+from monitor.sources.tables.derived import PROFITS
 from monitor.sources.tables.fields import FLAGS, key
+from monitor.sources.tables.finishes import FINISHES
+from monitor.sources.tables.inference import finishes
 from monitor.sources.tables.inference.sample import Sample, either, or_zero, share_of
 from monitor.sources.tables.names import with_names
 from monitor.sources.tables.proposals import USUAL, WEAK, Candidates
@@ -20,10 +21,6 @@ from monitor.sources.tables.questions import Choice, UnclearFile
 from monitor.sources.tables.results import read_results, says_not_placed, word_question
 from monitor.sources.tables.vocabulary import is_lay, read_flag, read_result, read_word
 from monitor.stats.arrays import Floats
-
-_FINISH = re.compile(
-    "(fin|finish|finished|finishing|final)?(pos|position|place|placing)?"
-).fullmatch
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ def choose(sample: Sample) -> Floats:
     if not any(option.decided for option in options):
         for at in sample.free():
             # Under any other header, "2nd" may be a half, a stall or a rank in the betting.
-            tells = _is_a_finish if _FINISH(key(sample.header[at])) else _is_win_or_loss
+            tells = _is_a_finish if finishes.IS_HEADER(key(sample.header[at])) else _is_win_or_loss
             if at not in named and sample.share(at, tells) >= 0.6:
                 options += _options(sample, at, 0, profits)
     usable = [o for o in options if o.understood >= 0.3 or not sample.values(o.at)]
@@ -66,7 +63,12 @@ def choose(sample: Sample) -> Floats:
         # A layer may note how the horse did, which is the opposite of how the bet did.
         usable = [o for o in usable if o.agreement is None or o.agreement > 0.2 or o.decided < 2]
     best = max(usable or options * sample.is_pinned("result"), key=lambda o: o.worth, default=None)
-    if best:
+    is_told = best and best.decided and best.understood >= 0.9
+    is_told = is_told or any(o.decided and not sample.share(o.at, r"^\d") for o in usable)
+    if not is_told and (position := finishes.column(sample, profits)) is not None:
+        sample.positions["result"], sample.units.results = position, "finishes"
+        _take_status(sample, position, usable)
+    elif best:
         _take(sample, best, usable)
     elif profits and (
         scores := [
@@ -83,6 +85,7 @@ def choose(sample: Sample) -> Floats:
     results = _results(sample, sample.positions.get("result"), sample.units.results)
     if not profits:
         _refuse_unknown_words(sample, named, results)
+        finishes.refuse_unknown_places(sample, results)
     # The money of a free bet or of one leg does not follow from its row in the usual way.
     sample.take("stake_type", lambda at: sample.rows_where(at, free_bets.says_so).any())
     for field in ("bet_type", "stake_type"):
@@ -159,7 +162,11 @@ def _take(sample: Sample, best: _Option, usable: list[_Option]) -> None:
         sample.decide(question, style, style)
     sample.positions["result"] = best.at
     sample.units.results = style or "flags"
-    others = [o for o in usable if o.at != best.at and o.style == "words" and o.score]
+    _take_status(sample, best.at, usable)
+
+
+def _take_status(sample: Sample, result: int, usable: list[_Option]) -> None:
+    others = [o for o in usable if o.at != result and o.style == "words" and o.score]
     others = [o for o in others if "status" in sample.terms(o.at) or o.score >= USUAL]
     if others and not sample.is_pinned("status"):
         sample.positions["status"] = max(others, key=lambda o: bool(sample.values(o.at))).at
@@ -169,6 +176,8 @@ def _take(sample: Sample, best: _Option, usable: list[_Option]) -> None:
 def _refuse_unknown_words(sample: Sample, named: Candidates, results: list[str | None]) -> None:
     """Words that we cannot read must not leave all bets open, or only winners or losers."""
     kinds = set(results) & {"won", "lost"}
+    if sample.units.results == "finishes":
+        return
     for at in named:
         is_chosen = at == sample.positions.get("result")
         if is_chosen:

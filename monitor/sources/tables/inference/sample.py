@@ -99,6 +99,12 @@ class Sample:
         for field in self._proposals[self.kind]:
             self._keep(field, lambda other, _: other != at)
 
+    def reserve(self, at: int, field: str, score: float) -> None:
+        """Make a column a candidate for this field, and for no other."""
+        for other in self._proposals[self.kind]:
+            self._keep(other, lambda each, _: each != at)
+        self.offer(at, field, score)
+
     def pass_over(self, field: str, is_unfit: Callable[[int], bool]) -> None:
         """Drop some of a field's candidates, but none with a usual name or from the settings."""
         self._keep(field, lambda at, score: score >= USUAL or not is_unfit(at))
