@@ -73,6 +73,7 @@ def test_with_its_winners_polymarkets_history_is_read():
         ("Ash vs. Elm,Sell,1,2,Ash", "Elm"),
         ("Hail?,Buy,1,2,No", ""),
         ("Fog?,Buy,1,2,No", "Noo"),
+        ("Fog?,Byu,1,2,No", "No"),
     ]
     got = read("\n".join([f"{POLYMARKET},winner", *(f"{a},1779016769,0x,{b}" for a, b in rows)]))
     assert got.frame.select("side", "stake", "odds", "result").rows() == [
@@ -83,4 +84,4 @@ def test_with_its_winners_polymarkets_history_is_read():
         ("lay", 1, 2, "won"),
         ("back", 1, 2, None),
     ]
-    assert (set(got["venue"]), list(got.rejects)) == ({"polymarket"}, [9])
+    assert (set(got["venue"]), list(got.rejects)) == ({"polymarket"}, [9, 10])

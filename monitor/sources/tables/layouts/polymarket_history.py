@@ -22,6 +22,7 @@ _REFUSAL = (
     "and Sell row, give the outcome that won as tokenName spells it, such as Yes or No, and leave "
     "it blank while the market is open"
 )
+_NO_TRADE = "redeem|split|merge|conver|deposit|withdraw|reward|rebate"
 _PAIRS = (["yes", "no"], ["up", "down"], ["over", "under"])
 
 
@@ -34,10 +35,15 @@ def recognise(keys: Sequence[str]) -> Match | None:
 
 def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
     """A sale is a lay. To redeem, split or merge changes no position's worth, so those are left."""
-    action, pick, winner = (pl.col(n).str.to_lowercase() for n in ("side", "selection", "result"))
-    cells = with_decimal_points(cells).filter(action.is_in(["buy", "sell"]))
+    action, pick, winner = (
+        pl.col(n).str.to_lowercase().str.strip_chars_end(".")
+        for n in ("side", "selection", "result")
+    )
+    # An unknown action on a token is kept, to be rejected.
+    is_unknown = pick.is_not_null() & ~action.str.contains(_NO_TRADE).fill_null(False)
+    cells = with_decimal_points(cells).filter(action.is_in(["buy", "sell"]) | is_unknown)
     tokens, cost = (read_amounts(cells[name], lambda _: ".") for name in ("tokens", "stake"))
-    won = (pick == winner) == (action == "buy")
+    won = (pick == winner) == (action != "sell")
     # Any other word is left as it is, to be read as a result such as "void" or rejected.
     is_outcome = pl.all_horizontal(pick.is_in(pair) == winner.is_in(pair) for pair in _PAIRS)
     ended = pl.when(won).then(pl.lit("won")).otherwise(pl.lit("lost"))
