@@ -266,6 +266,12 @@ def test_a_kind_of_bet_is_known_wherever_it_is_written(desk):
     assert values(bets)[8:] == [0.05, "free_bet", "in_play", "other_rules"]
 
 
+def test_a_qualifier_for_a_free_bet_loses_its_own_stake(desk):
+    kinds = "Free bet qualifier", "Qualifying bet for free bet", "Free-bet", "FB"
+    bets = [runner(n, bet_type=kind, stake=10, result="lost") for n, kind in enumerate(kinds)]
+    assert scored(desk, bets)["profit"].to_list() == [-10, -10, 0, 0]
+
+
 def test_a_multiples_legs_are_counted_however_they_are_written(desk):
     legs = {"Four-fold": 4, "Parlay (4)": 4, "4x parlay": 4, "Parlay - 5 picks": 5, "Doubles": 2}
     legs |= {"Same Race Multi": None, "Combo bet": None, "6 pt teaser": None}

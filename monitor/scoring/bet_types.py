@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from monitor import each_way
+from monitor import each_way, free_bets
 
 SINGLE, MULTIPLE, EACH_WAY = "single", "multiple", "each_way"
 
@@ -23,8 +23,6 @@ _MULTIPLE = (
     r"|^(m[uú]ltipl[ao]s?|combin[eé]e?|combinad[ao]|[0-9]+ ?(picks?|team(er)?)( (power|flex))?)$"
     rf"|^[0-9]+ ?(folds?|legs?)\b|^(win )?({'|'.join(_NAMED_COUNTS)})s?( bet)?$|{_SYSTEM}"
 )
-# A "risk free bet" stakes real money.
-_FREE = r"(?<!risk )\b(free ?(bet|play)s?|bonus bets?|snr|gratiswette|^fb$)\b"
 _LIVE = r"^(live|in ?play|in ?running)\b|\blive$"
 # Types that say how or why a bet was made. Any other names its market.
 _NO_MARKET = (
@@ -112,14 +110,14 @@ def _meaning(text: str) -> _Meaning:
     text = re.sub(each_way.WORDS, " ", text)
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"\((\d+)\)", r" \1 legs", text.lower())))
     rest = re.sub(_SPELT_COUNT, lambda found: f"{_NUMBERS.index(found[1]) + 2} ", words)
-    patterns = _MULTIPLE, _SYSTEM, _FREE, _LIVE
-    multiple, system, free, live = (bool(re.search(each, rest)) for each in patterns)
+    multiple, system, live = (bool(re.search(each, rest)) for each in (_MULTIPLE, _SYSTEM, _LIVE))
+    free, is_offer = free_bets.says_so(text), re.search(rf"\b({free_bets.NAME})\b", rest)
     counted = re.search(_COUNTED, rest) if multiple else None
     named = (
         n for name, n in _NAMED_COUNTS.items() if re.fullmatch(rf"(win )?{name}s?( bet)?", rest)
     )
     legs = int(counted[1]) if counted else next(named, None)
-    market = not (multiple or free or live or re.search(_NO_MARKET, rest))
+    market = not (multiple or free or is_offer or live or re.search(_NO_MARKET, rest))
     return _Meaning(multiple, system, free, live, market, legs)
 
 
