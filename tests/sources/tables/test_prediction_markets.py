@@ -74,6 +74,10 @@ def test_with_its_winners_polymarkets_history_is_read():
         ("Hail?,Buy,1,2,No", ""),
         ("Fog?,Buy,1,2,No", "Noo"),
         ("Fog?,Byu,1,2,No", "No"),
+        ("Ash vs. Elm,Buy,2,8,Ash", "Ahs"),
+        ("Ash Town vs. Elm,Buy,2,8,Ash", "Ash Town"),
+        ("Spread: Ash (-1.5),Buy,2,4,Ash", "lost"),
+        ("Spread: Ash (-2.5),Buy,2,4,Ash", "won"),
     ]
     got = read("\n".join([f"{POLYMARKET},winner", *(f"{a},1779016769,0x,{b}" for a, b in rows)]))
     assert got.frame.select("side", "stake", "odds", "result").rows() == [
@@ -83,5 +87,7 @@ def test_with_its_winners_polymarkets_history_is_read():
         ("back", 2, 4, "lost"),
         ("lay", 1, 2, "won"),
         ("back", 1, 2, None),
+        ("back", 2, 2, "lost"),
+        ("back", 2, 2, "won"),
     ]
-    assert (set(got["venue"]), list(got.rejects)) == ({"polymarket"}, [9, 10])
+    assert (set(got["venue"]), list(got.rejects)) == ({"polymarket"}, [9, 10, 11, 12])

@@ -35,9 +35,9 @@ def recognise(keys: Sequence[str]) -> Match | None:
 
 def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
     """A sale is a lay. To redeem, split or merge changes no position's worth, so those are left."""
-    action, pick, winner = (
+    action, pick, winner, market = (
         pl.col(n).str.to_lowercase().str.strip_chars_end(".")
-        for n in ("side", "selection", "result")
+        for n in ("side", "selection", "result", "market")
     )
     # An unknown action on a token is kept, to be rejected.
     is_unknown = pick.is_not_null() & ~action.str.contains(_NO_TRADE).fill_null(False)
@@ -45,14 +45,27 @@ def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
     tokens, cost = (read_amounts(cells[name], lambda _: ".") for name in ("tokens", "stake"))
     won = (pick == winner) == (action != "sell")
     # Any other word is left as it is, to be read as a result such as "void" or rejected.
-    is_outcome = pl.all_horizontal(pick.is_in(pair) == winner.is_in(pair) for pair in _PAIRS)
+    is_outcome = pl.any_horizontal(
+        pick == winner,
+        *(pick.is_in(pair) & winner.is_in(pair) for pair in _PAIRS),
+        ~pick.is_in([word for pair in _PAIRS for word in pair]) & _is_rival(winner, pick, market),
+    )
     ended = pl.when(won).then(pl.lit("won")).otherwise(pl.lit("lost"))
     return cells.drop("tokens").with_columns(
         odds=(tokens / cost).set(cost <= 0, None),
         side=action.replace("sell", "lay"),
-        result=pl.when(is_outcome & (winner != "void")).then(ended).otherwise("result"),
+        result=pl.when(is_outcome).then(ended).otherwise("result"),
         venue=pl.lit("polymarket"),
     )
+
+
+def _is_rival(winner: pl.Expr, pick: pl.Expr, market: pl.Expr) -> pl.Expr:
+    """A slip in typing the pick's name must not make it a loser."""
+
+    def holds(text: pl.Expr, part: pl.Expr) -> pl.Expr:
+        return text.str.contains(part, literal=True)
+
+    return holds(market, winner) & ~holds(pick, winner) & ~holds(winner, pick)
 
 
 LAYOUT = Layout(
