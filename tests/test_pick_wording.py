@@ -191,6 +191,7 @@ def test_a_remark_leaves_a_moved_line_to_be_valued(desk):
 
 def test_what_changes_the_bet_is_no_remark(desk):
     half = named("Ash -3.5 1H (2u)", "Ash -3.5 (2u) 1H", "Ash -3.5 (1st half, 2u)")
+    half += named("Ash -3.5 (halftime)")
     others = (
         "aces",
         "(tackles) 2u",
@@ -201,10 +202,11 @@ def test_what_changes_the_bet_is_no_remark(desk):
         "Ecken",
         "& Oak -2 1u",
     )
+    others += "(H/T)", "(total bases)", "(primer tiempo)", "(SOG)", "(teased)"
     others += "v Elm 1H", "over Elm first half"
     others = named(*(f"Ash -3.5 {rest}" for rest in others))
     fed = closes("spreads", {("Ash", -3.5): 0.6, ("Elm", 3.5): 0.4})
     fed += closes("spreads", {("Ash", -3.5): 0.4, ("Elm", 3.5): 0.6}, period="1H")
     found = clv(desk, half + others, fed)
-    assert found[:3] == [-0.12] * 3
-    assert all(isinstance(reason, str) for reason in found[3:])
+    assert found[:4] == [-0.12] * 4
+    assert all(isinstance(reason, str) for reason in found[4:])

@@ -22,7 +22,7 @@ _BOOKMAKER = (
     r"|bet ?(?:365|fair|online|rivers|way)|pinn(?:y|acle)|bovada|espn ?bet|fanatics|unibet)"
 )
 _POINTS_STAKED = re.compile(rf"(?i)(?<![\w.+-]){_AMOUNT} ?pts?(?: win)?\b")  # Never after a total.
-_PRAISE = r"(?:best|max) (?:bet|play)|lock|potd|lean|alt(?: line)?"
+_PRAISE = r"(?:best|max) (?:bet|play)|lock|potd|lean|alt(?: line)?|tailing \w+"
 _KNOWN = re.compile(rf"(?i)(?<![\w.+-])(?:{_STAKE}|{_BOOKMAKER}|{_PRAISE})(?!\w)")
 _BRACKETS = re.compile(r"[\[(]([^\[\]()]*)[\])]")
 _FILLER = re.compile(r"(?<!\S)[^\w\s@&+]+(?!\S)|[,;]+(?!\d)")
@@ -36,11 +36,6 @@ _COUNTED = (
     r"|[1-4][hqp]|[hqp][1-4]|ht|fh|f5"
 )
 says_which_score = re.compile(rf"(?i)\b({_COUNTED})s?\b").search
-# Other rules or another side; a figure; or one plural word, which may be what is counted.
-_MAY_CHANGE_THE_BET = re.compile(
-    r"(?i)\b(draw|tie|live|in.?play|way|eh|euro\w*|reg\w*|ot|overtime|extra|teaser|parlay|sgp"
-    r"|qualify|agg\w*|first|second|1st|2nd|women)\b|\d|^\w+[^\Ws]s$"
-).search
 
 
 def without(pick: str) -> str:
@@ -52,16 +47,14 @@ def without(pick: str) -> str:
     if not (found := _UP_TO_THE_LINE(pick)):
         return pick
 
-    def aside(brackets: re.Match[str]) -> str:
+    def tidied(brackets: re.Match[str]) -> str:
         text = " ".join(_FILLER.sub(" ", brackets[1]).split())
-        # After a total, words in brackets are most often what is counted, as in "(PRA)".
-        is_remark = found["handicap"] and not (says_which_score(text) or _MAY_CHANGE_THE_BET(text))
-        if is_remark or not text:
+        if not text:
             return " "
         return brackets[0] if text == brackets[1] else f"({text})"
 
     rest = _POINTS_STAKED.sub(" ", found[3]) if found["handicap"] else found[3]
-    rest = _BRACKETS.sub(aside, _KNOWN.sub(" ", rest))
+    rest = _BRACKETS.sub(tidied, _KNOWN.sub(" ", rest))
     if rest == found[3] and re.search(r"\w", rest):
         return pick
     return " ".join([found[1], *_FILLER.sub(" ", rest).split()])
