@@ -3,7 +3,12 @@
 import re
 
 NAME = r"free.?(?:bet|play)s?|bonus.?bets?|snr|gratiswette"
-_SHORT_NAME = r"(?<!acca )bonus(?! back| boost)|fb|^free$"  # In a note these may mean anything.
+# In a note these may mean anything. "College FB" is football, and a "Parlay bonus" is a boost.
+_SHORT_NAME = (
+    r"(?<!acca )(?<!parlay )(?<!boost )(?<!win )(?<!college )(bonus|fb)"
+    r"(?! (?!stake|wager|bet|fund|cash|money|credit|balance|token|used|single|from)[a-z])|^free$"
+)
+_QUALIFIER = re.compile(r"\W*qualif(ier|ying( bet)?)\W*").fullmatch
 _CLAUSES = r"[;|]|[,.](?!\d)| [-–—] "
 # Before the name, these make it a bet that is still to come, or that this one is not.
 _BEFORE = (
@@ -21,7 +26,10 @@ _SPENT = r"^\W*(used|using|(placed|paid|staked) (with|as))\b(?! (to|for|as)\b)"
 def says_so(text: str, *, is_note: bool = False) -> bool:
     """For a type of bet or of stake, or for a note. A qualifier for a free bet stakes money."""
     name = NAME if is_note else f"{NAME}|{_SHORT_NAME}"
-    for clause in re.split(_CLAUSES, text[:500].lower().replace("_", " ")):
+    clauses = re.split(_CLAUSES, text[:500].lower().replace("_", " "))
+    if any(map(_QUALIFIER, clauses)):
+        return False
+    for clause in clauses:
         if found := re.search(rf"\b({name})\b", clause):
             # What follows "from" says how the free bet was come by.
             before, after = clause[: found.start()], clause[found.end() :].partition(" from ")[0]
