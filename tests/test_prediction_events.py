@@ -2,9 +2,13 @@
 
 from datetime import date, timedelta
 
+import numpy as np
 import pytest
 
-from tests.harness import bet, write
+from monitor.ledger import events as stored_events
+from monitor.service.cycle import Cycle
+from monitor.service.overview import overview
+from tests.harness import Desk, bet, write
 
 
 def events(desk, names, picks=("YES", "NO"), header="market", cells=lambda _: {}):
@@ -165,11 +169,78 @@ def test_the_figures_are_those_with_a_settlement_in_any_order_of_arrival(desk, c
     for n in (2, 0, 1):
         desk.drop(f"{n}.csv", [row | {"model": "m"} for row in rows[n::3]])
         live = desk.cycle()["models"]["m"]["live"]
-    for name in expected.keys() - {
-        "first_at",
-        "last_at",
-        "drawdown",
-        "net_clv_low",
-        "net_clv_high",
-    }:
+    for name in expected.keys() - {"first_at", "last_at", "drawdown"}:
         assert live[name] == pytest.approx(expected[name]), name
+
+
+def test_a_season_in_the_event_column_joins_no_markets(desk):
+    rows = [
+        bought(f"{name} double-double", "W", first=n, event="NBA 2024-25")[0]
+        for n, name in enumerate(["Al Ash", "Bo Elm", "Cy Oak"])
+    ]
+    assert analysed(desk, rows)["live"]["events"] == 3
+
+
+@pytest.mark.parametrize(("results", "count"), [("WLWWLLWL", 8), ("LLLLLLLL", 1)])
+def test_a_profit_shows_the_answer_where_there_is_no_result(desk, results, count):
+    rows = bought("Will it rain in Leeds?", results)
+    for row in rows:
+        row["profit"] = 10 if row.pop("result") == "won" else -10
+    assert analysed(desk, rows)["live"]["events"] == count
+
+
+def test_among_questions_that_come_round_again_a_few_losers_are_not_joined(desk):
+    runs = {"Ash": "LLL", "Elm": "LWL", "Oak": "LLL", "Fir": "WLL"}
+    rows = [row for who, run in runs.items() for row in bought(f"Will {who} score?", run, odds=6)]
+    live = analysed(desk, rows)["live"]
+    assert (live["events"], live["level_roi"]) == (12, 0)  # Two wins of 5, and ten losses.
+
+
+def steady_markets(count, *, settled=False, first=0):
+    """A model with an edge of 3%, which buys each market on eight days at about one price."""
+    rng, rows = np.random.default_rng(first), []
+    for n in range(first, first + count):
+        odds, result = round(rng.normal(2.06, 0.2), 2), "WL"[rng.random() < 0.5]
+        days = bought(f"Will bill {n} pass?", result * 8, first=n - 700, odds=odds, fair_odds=2)
+        cells = {"model": "m", "commission": 0}
+        cells |= {"settled_at": days[-1]["placed_at"]} if settled else {}
+        rows += [row | cells | {"bet_id": f"{n}-{day}"} for day, row in enumerate(days)]
+    return rows
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_the_alarms_and_the_edge_now_count_a_market_once(tmp_path, monkeypatch, frozen):
+    monkeypatch.setattr(stored_events, "PAGE_EVENTS", 700)  # So markets lie across pages.
+    found = []
+    for settled in (True, False):
+        desk = Desk(tmp_path / str(settled))
+        if frozen:
+            desk.freeze("m", write(tmp_path / "b.csv", steady_markets(250, settled=settled)))
+        rows = steady_markets(300, settled=settled, first=300)
+        with desk.home.open() as ledger:
+            running = Cycle(ledger, desk.home.settings())
+            for n in (2, 0, 1):
+                desk.drop(f"{n}.csv", rows[n::3])
+                running.run(desk.home.inbox)
+            found.append(overview(ledger).model_dump(mode="json")["models"]["m"])
+    dated, undated = found
+    assert (undated["alarms"], undated["edge_now"]["events"]) == ([], 300)
+    assert undated["edge_now"] == pytest.approx(dated["edge_now"])
+    for signal in ("clv", "profit"):
+        assert undated["cusum"][signal] == pytest.approx(dated["cusum"][signal])
+
+
+def test_the_total_counts_a_market_once(desk):
+    rows = [row | {"model": f"m{n // 300}"} for n, row in enumerate(lucky_markets())]
+    total = desk.json("analyse", write(desk.home.path / "a.csv", rows))["total"]
+    assert total["events"] == 60
+    assert total["roi_t"] == pytest.approx(1800 / (60 * 9100 * 60 / 59) ** 0.5)
+
+
+def test_buying_again_flatters_no_backtest(desk):
+    found = []
+    for settled in (True, False):
+        rows = steady_markets(250, settled=settled)
+        desk.run("freeze", "m", "--backtest", write(desk.home.path / f"{settled}.csv", rows))
+        found.append(desk.model("m")["validation"])
+    assert found[0] == found[1]

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from monitor.assessment import charts, data_warnings, edge_now, evidence, staking_warnings, verdict
+from monitor.assessment import (
+    charts,
+    data_warnings,
+    edge_now,
+    evidence,
+    market_days,
+    staking_warnings,
+    verdict,
+)
 from monitor.assessment.baseline import fold
 from monitor.assessment.doubts import Doubt, allow_for, on_clv, on_roi, undecided_by
 from monitor.assessment.events import DAY, micros, total
@@ -282,7 +290,7 @@ def _versions(model: WatchedModel) -> list[Version]:
         Version(
             **freeze.model_dump(include={"version", "frozen_at", "live_from", "fingerprint"}),
             backtest=backtest.tally.figures(),
-            live=Tally.over(freeze.live(model.events, end)).figures(),
+            live=Tally.over(market_days.joined(freeze.live(model.events, end))).figures(),
         )
         for freeze, backtest, end in zip(
             model.freezes, model.backtests, [*ends, None], strict=False

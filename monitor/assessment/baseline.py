@@ -9,6 +9,7 @@ from typing import Self
 import polars as pl
 from pydantic import AliasChoices, Field
 
+from monitor.assessment import market_days
 from monitor.assessment.charts import AlarmOptions, Tuned, series
 from monitor.assessment.events import Events, micros
 from monitor.assessment.piece import Piece
@@ -87,6 +88,7 @@ class Backtest:
 
     @classmethod
     def of(cls, events: pl.DataFrame) -> Self:
+        events = market_days.in_frame(events)
         folds = events.group_by("fold", maintain_order=True)
         daily = events["day"].value_counts()["count"].cast(pl.Float64)
         return cls(

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import polars as pl
 
+from monitor.assessment import market_days
 from monitor.assessment.events import DAY, Events, first, total
 from monitor.assessment.piece import Piece
 from monitor.assessment.snapshot import Signal
@@ -136,7 +137,7 @@ class Watch:
 
 
 def series(events: Piece | pl.DataFrame, signal: Signal) -> Series:
-    piece = events if isinstance(events, Piece) else Piece(events)
+    piece = events if isinstance(events, Piece) else Piece(market_days.in_frame(events))
     returns, odds, at, number, rows = piece.once(_usable, signal)
     return Series(returns, odds, at, number, piece, rows)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from monitor.assessment import charts, thinning
+from monitor.assessment import charts, market_days, thinning
 from monitor.assessment.edge_now import stake_drag
 from monitor.assessment.events import NO_EVENTS, micros, moment
 from monitor.assessment.model import WatchedModel
@@ -66,6 +66,7 @@ def history(
     `backtest` holds the events of the model's last freeze, each with its `fold`. `edge_on` is
     what its edge now is judged on.
     """
+    backtest = market_days.in_frame(backtest)
     tested, live = _settled([Piece(backtest)]), _settled(model.live.pieces())
     pooled = pl.concat([tested, live])
     if pooled.is_empty():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 
-from monitor.assessment import baseline, charts, doubts
+from monitor.assessment import baseline, charts, doubts, market_days
 from monitor.assessment.baseline import Backtest, Freeze, Refit
 from monitor.assessment.events import (
     NO_EVENTS,
@@ -70,7 +70,7 @@ class WatchedModel:
 
     @cached_property
     def live(self) -> Events:
-        return self.freeze.live(self.events) if self.freeze else self.events
+        return self._live(self.events)
 
     @cached_property
     def watches(self) -> dict[Signal, charts.Watch | ThinBaseline]:
@@ -105,11 +105,14 @@ class WatchedModel:
     @cached_property
     def paper_since_last_bet(self) -> Events:
         """The paper bets that stand in for real ones while real stakes are off."""
-        paper = self.freeze.live(self.paper_events) if self.freeze else self.paper_events
+        paper = self._live(self.paper_events)
         return paper.between(last_settled(self.live) + 1) if total(paper, "bets") else paper
 
     def edge_filter(self, signal: Signal) -> EdgeFilter:
         return (self.backtest.edge_filters if self.backtest else _NO_BASELINE)[signal]
+
+    def _live(self, events: Events) -> Events:
+        return market_days.joined(self.freeze.live(events) if self.freeze else events)
 
     def _calibration(self, *, from_backtest: bool) -> Tally:
         """The bets that the CLV chart was calibrated on."""

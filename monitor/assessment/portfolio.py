@@ -159,7 +159,10 @@ def total(tallies: Sequence[Tally], shared: Tally | None, meeting: pl.DataFrame)
     """From each model's live tally, that of the `shared_events`, and the `overlapping` bets."""
     summed = sum(tallies, Tally())
     figures = dict(summed.figures())
-    if shared and not summed.mixed:
+    if shared and shared.counts["events"] > summed.counts["events"]:
+        # Only the models' own tallies count a market once that was bought on several days.
+        figures["drawdown"] = None if summed.mixed else shared.figures().drawdown
+    elif shared and not summed.mixed:
         clustered = dict(shared.figures())
         figures |= {name: clustered[name] for name in _CLUSTERED}
         if bounds := shared.clv_bounds():

@@ -2,11 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import astuple, dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from operator import attrgetter
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -78,16 +76,14 @@ class Tally:
     most_net_clv: StreakyRatio = StreakyRatio()  # and at its best.
     level_clv: Ratio = Ratio()  # Net CLV with one unit on each event.
     luck: Ratio = Ratio()  # Actual less expected profit.
-    # Its events that may share a prediction market, until `by_market` has joined them.
-    questions: tuple[pl.DataFrame, ...] = field(default=(), compare=False, repr=False)
 
     @staticmethod
     def of(events: pl.DataFrame) -> "Tally":
-        return Tally().extended(Piece(events)).by_market
+        return Tally().extended(Piece(market_days.in_frame(events)))
 
     @staticmethod
     def over(events: Events) -> "Tally":
-        return events.reduce(Tally.extended, _NOTHING).by_market
+        return events.reduce(Tally.extended, _NOTHING)
 
     def extended(self, events: Piece) -> "Tally":
         if not len(events):
@@ -110,8 +106,6 @@ class Tally:
         counts["events"] = int(np.count_nonzero(events["bets"]))
         counts["events_ahead"] = int(np.count_nonzero(events["clv"] > 0))
         named = (events.frame[name] for name in ("currency", "other_currency") if name in events)
-        is_asked = "question" in events and events.frame["question"].count()
-        asked = (events.once(market_days.of),) if is_asked else ()
         stated = self.streaky_net_clv.extended(net_clv, clv_risk)
 
         def doubted(so_far: StreakyRatio, doubt: Floats) -> StreakyRatio:
@@ -131,39 +125,7 @@ class Tally:
             most_net_clv=doubted(self.most_net_clv, events["doubt_above"]),
             level_clv=self.level_clv.extended(*at_level_stakes(net_clv, clv_risk)),
             luck=self.luck.extended(events["clv_profit"] - net_clv, clv_risk),
-            questions=self.questions + asked,
         )
-
-    @property
-    def by_market(self) -> "Tally":
-        """With a market that was bought on several days as one event. It cannot be extended."""
-        return self._by_market if self.questions else self
-
-    @cached_property
-    def _by_market(self) -> "Tally":
-        frames = market_days.apart_and_joined(pl.concat(self.questions, rechunk=True))
-        days, markets = (Tally().extended(Piece(each.drop("question"))) for each in frames)
-
-        def joined(ratio: Callable[[Tally], Ratio]) -> Ratio:
-            terms = zip(*(astuple(ratio(each)) for each in (self, days, markets)), strict=True)
-            return Ratio(*(whole - apart + together for whole, apart, together in terms))
-
-        def streaky(name: str) -> StreakyRatio:
-            own, events = getattr(self, name), joined(attrgetter(f"{name}.events"))
-            # Its runs are still of days, and must imply the same variance of the total.
-            days_each = own.events.events / events.events if events.events else 1
-            return StreakyRatio(events, own.runs.scaled(math.sqrt(days_each)))
-
-        counts, sums = self.counts.copy(), dict(self.sums)
-        for name in ("events", "events_ahead"):
-            counts[name] += markets.counts[name] - days.counts[name]
-        for name in ("level_profit", "profit_variance", "luck_variance"):
-            sums[name] += markets.sums[name] - days.sums[name]
-        ratios: dict[str, Any] = {
-            name: streaky(name) if name.endswith("net_clv") else joined(attrgetter(name))
-            for name in (*_RATIOS, "level_clv")
-        }
-        return replace(self, counts=counts, sums=sums, questions=(), **ratios)
 
     def __add__(self, later: "Tally") -> "Tally":
         if self.timeline.last is None:

@@ -23,6 +23,7 @@ _ONE_OF_A_KIND = f"{_A_CONTRACT}|{_TWO_SIDES}"
 _A_GAME = rf"{_TWO_SIDES}|\s(beat|defeat|against)\s"
 # Beside a name as the pick, "Will Oak passing yards" and "open_2024" are no questions.
 _WHATEVER_THE_PICK = r"(?i)\?$|^kx\w+-|^0x\w+$|^\S+-20[0-9]{2}-[0-9]{2}-[0-9]{2}$"
+_ONE_EVENT = rf"(?i)^[a-z][a-z0-9]+-[0-9]{{2}}({_MONTH})"
 _ASKED_DAILY = r"(?i)\b(today|tonight|tomorrow|daily)\b"
 _DATED = rf"\b20[0-9]{{2}}\b|\b({_MONTH})[a-z]* [0-9]|[0-9] ?({_MONTH})"
 # Beside a pick that is no answer, these could be a market such as "3-way-moneyline-regulation".
@@ -32,6 +33,12 @@ _A_STATEMENT = (
     r"|\b(january|february|march|april|in may|june|july|august|(septem|octo|novem|decem)ber)\b"
 )
 _NAMES_NOBODY = r"(?i)^to[ -]"  # As in "To make the cut?"
+# With no result, a profit shows one if it is about all that could be won or lost.
+_WON = pl.coalesce(
+    pl.col("result").replace_strict({"won": True, "lost": False}, default=None).cast(pl.Boolean),
+    pl.when(pl.col("net") >= 0.85 * pl.col("win")).then(True),
+    pl.when(pl.col("net") <= -0.99 * pl.col("risk")).then(False),
+)
 # A name that has only these words is a kind of market, which every game has.
 _IN_ANY_GAME = (
     r"a|an|and|the|to|in|of|on|or|be|by|go|at|any|either|both|each|there|it|will|who|which|yes|no"
@@ -78,11 +85,10 @@ def across_days(bets: pl.DataFrame) -> pl.DataFrame | None:
     undated = pl.col("starts_at", "settled_at", "player").is_null()
     rows = bets.filter(pl.all_horizontal(undated), "settled", ~pl.col("free"))
     on = "event", "market", "selection"
-    rows = rows.select(*on, "event_key", "line", "side", "result", model=WATCHED_AS)
+    rows = rows.select(*on, "event_key", "line", "side", won=_WON, model=WATCHED_AS)
     rows = rows.join(_questions(rows.select(on).unique()), on, nulls_equal=True)
-    won = pl.col("result").replace_strict({"won": True, "lost": False}, default=None)
     # A result is the bettor's own, so a lay that won is an outcome that did not come true.
-    came_true = won.cast(pl.Boolean).xor(pl.col("is_against")).xor(pl.col("side") == "lay")
+    came_true = pl.col("won").xor(pl.col("is_against")).xor(pl.col("side") == "lay")
     contract = pl.concat_str("contract", "line", separator="|", ignore_nulls=True)
     rows = rows.select(
         "model", "event_key", "question", "is_game", contract=contract, came_true=came_true
@@ -114,7 +120,9 @@ def _questions(rows: pl.DataFrame) -> pl.DataFrame:
     named = pl.when(has_name).then(pick.str.to_lowercase())
     exact = pl.concat_str(text, named, separator="|", ignore_nulls=True)
     subject = pl.when(text.str.contains(_DATED)).then("subject").otherwise(exact)
-    within = pl.when(~pl.col("by_event")).then(event.str.to_lowercase())
+    # An event that asks nothing, such as "NBA 2024-25", may hold any number of unrelated markets.
+    holder = pl.when(~event.str.contains(_ASKS) & ~event.str.contains(_ONE_EVENT)).then(market)
+    within = pl.when("by_event").then(holder).otherwise(event).str.to_lowercase()
     outcome = event, market, named
     says_no, sells = (pick.str.contains(x) for x in (r"(?i)(no|down)$", r"(?i)^sell"))
     return rows.select(

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 import numpy as np
 import polars as pl
 
+from monitor.assessment import market_days
 from monitor.assessment.readiness import FEWEST_DAYS, FEWEST_LOSING_DAYS
 from monitor.assessment.tally import tidy
 from monitor.assessment.validation import FoldSharpes, Studies, Validation, Variants
@@ -30,11 +31,12 @@ def examine(ledger: Ledger, record: BacktestBets, stated: Studies, gate: Gate) -
     counts = known.trials, tried and tried.count, logged and research.trials(ledger, logged)
     trials = max((count for count in counts if isinstance(count, int)), default=None)
 
-    days = daily(record.events, record.events)
+    events = market_days.in_frame(record.events)
+    days = daily(events, record.events)
     sharpe = Sharpe.of(days)
-    enough = record.events["day"].n_unique() >= FEWEST_DAYS
+    enough = events["day"].n_unique() >= FEWEST_DAYS
     testable = sharpe if enough and (days < 0).sum() >= FEWEST_LOSING_DAYS else None
-    folds = record.events.select("fold", "day", "profit").group_by("fold", maintain_order=True)
+    folds = events.select("fold", "day", "profit").group_by("fold", maintain_order=True)
     by_fold = {str(name): Sharpe.of(daily(rows, rows)) for (name,), rows in folds}
     return Validation(
         **dict(known) | {"trials": trials},
@@ -84,7 +86,7 @@ def across(folds: Sequence[Sharpe]) -> FoldSharpes | None:
 
 def among(variants: Sequence[pl.DataFrame], backtest: pl.DataFrame) -> Variants:
     """Compare the events of every variant tried, the backtest's among them, over its days."""
-    days = [daily(events, backtest) for events in variants]
+    days = [daily(market_days.in_frame(events), backtest) for events in variants]
     ratios = [Sharpe.of(each) for each in days]
     varying = [each for each, ratio in zip(days, ratios, strict=True) if ratio]
     pbo = snooping = why_not = None
