@@ -18,8 +18,13 @@ from monitor.web.view import View
 from tests.harness import START, Desk, eventually, season, write
 
 ODD = {
-    3: {"venue": "İzmir ΣΟΣ", "league": "Cup", "odds": 41.5},
-    9: {"odds": 32.24, "result": "won"},
+    3: {"venue": "İzmir ΣΟΣ", "league": "Cup", "odds": 41.5, "mark": "10"},
+    9: {"odds": 32.24, "result": "won", "mark": "9"},
+    20: {"mark": "-0,5"},
+    21: {"mark": "$1,200.50"},
+    22: {"mark": "5.2%"},
+    23: {"mark": "0.06"},
+    24: {"mark": "good"},
     70: {"venue": "Shop", "bet_id": "Odd-One", "result": "open"},
     131: {"venue": "SHOP", "note": "a|b", "fair_odds": "", "model": "M"},
 }
@@ -41,6 +46,12 @@ CASES = {
     "venue!=shop": lambda n, _: n not in (70, 131),
     "league!=main": [3],
     "note~|": [131],
+    "mark>9": [3, 21],
+    "mark>=1200.5": [21],
+    "mark<0": [20],
+    "mark>5&mark<=9.0": [9, 22],
+    "mark>5%&mark<7%": [22, 23],
+    "mark>f": [24],
     "player=x": [],
     "odds=41.5": [3],
     "odds=2.0001": [],

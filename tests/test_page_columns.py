@@ -34,6 +34,7 @@ VALUES = {
     "model": ["m", "M", "m (paper)", "m (PAPER)"],
     "bet_id": [f"{n:x}-" * 60 + TEXTS[n % len(TEXTS)] for n in range(2000)],
     "tag:note": [f"Note {n}" for n in range(200)],
+    "tag:rating": ["9", "10", "-0,5", "5.2%", "$1,200", "n/a"],
     "odds": [1.01, 2.0, 2.55, 655.35, 655.36, 1000.0],
     "profit": [0.0, -10.0, 0.1 + 0.2, -167772.17, 42949672.96, 1e300, 1e-12],
     "legs": [0, 2, 255, 256, 2**24 + 1],

@@ -6,7 +6,7 @@ import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cached_property, lru_cache, reduce
 from typing import Any, Self
@@ -29,11 +29,15 @@ _OF_TEXT: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
     "<": operator.lt,
     "~": lambda text, part: text.str.contains(part, literal=True),
 }
+_ORDERS = "<", "<=", ">", ">="
 _OF_NAMES: dict[str, Callable[[pl.Expr, pl.Expr], pl.Expr]] = {
     "is": operator.eq,
     "lacks ending": lambda name, end: ~name.str.ends_with(end),
 }
 _TEST = rf"\s*({'|'.join(_OF_TEXT)})=?\s*(.*)"
+# As people type a number in a column of their own: 7, -0,5, 5.2%, $1,200.50 or 1e-05.
+_GROUPED = r"^[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?%?$"
+_ORNAMENTS = r"[$£€\s]"
 _NOT_TEXT = re.compile("[\ud800-\udfff]")  # What Python makes of an argument in another encoding.
 PLACE = "file", "row"  # Where a bet was read. The ledger holds the file as its `origin`.
 _DUST = 5e-11  # Lists show ten decimal places.
@@ -84,6 +88,9 @@ class Condition:
             ) from None
 
     def test(self, cell: pl.Expr) -> pl.Expr:
+        if self.bound is not None:
+            number = _number_in(cell, as_share=str(self.value).endswith("%"))
+            return number.is_between(*self.bound.span, "left").fill_null(False)
         if dtype_of(self.column) == pl.String:
             value = pl.lit(self.value, pl.String)
             if self.minds_case:
@@ -105,6 +112,14 @@ class Condition:
             low, high = _limits(self.span, power, whole=numbers.dtype.kind == "u")
             met = (numbers >= low) & (numbers < high)
         return ~met if self.comparison == "!=" else met
+
+    @cached_property
+    def bound(self) -> "Condition | None":
+        """A user's own column is stored as text, but `rating>9` must compare numbers."""
+        if not (self.column.startswith(TAG) and self.comparison in _ORDERS):
+            return None
+        number = pl.select(_number_in(pl.lit(self.value, pl.String), as_share=True)).item()
+        return None if number is None else replace(self, value=number)
 
     @cached_property
     def span(self) -> tuple[float, float]:
@@ -203,6 +218,15 @@ def _limits(span: tuple[float, float], power: int, *, whole: bool) -> list[Any]:
     return [math.ceil(each) for each in limits.clip(-1, 2**33)] if whole else [*limits]
 
 
+def _number_in(text: pl.Expr, *, as_share: bool) -> pl.Expr:
+    """Null if it holds none. 5% is 5, or `as_share` 0.05."""
+    text = text.str.replace_all(_ORNAMENTS, "").str.replace("−", "-")
+    text = pl.when(text.str.contains(_GROUPED)).then(text.str.replace_all(",", "")).otherwise(text)
+    number = text.str.strip_suffix("%").str.replace(",", ".").cast(pl.Float64, strict=False)
+    number = number / pl.when(text.str.ends_with("%") & as_share).then(100).otherwise(1)
+    return pl.when(number.is_finite()).then(number)
+
+
 def _blank(column: str) -> pl.Expr:
     return pl.lit(None, dtype_of(column)).alias(column)
 
@@ -218,7 +242,8 @@ def column_called(name: str, tags: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(name.lower(), known, n=1)
     listed = ", ".join(each for each in known if not each.startswith(TAG))
     hint = f"Did you mean {nearest[0]}?" if nearest else f"The columns are: {listed}."
-    raise UsageError(f"Bets have no column called {name}. {hint}")
+    renamed = "`lastfold analyse FILE` shows what each of your own headers was read as."
+    raise UsageError(f"Bets have no column called {name}. {hint} {renamed}")
 
 
 def _end_of_day(text: str, zone: tzinfo) -> datetime | None:

@@ -103,6 +103,9 @@ def part_sought(condition: Condition) -> bytes:
 
 def _meeting(texts: Bytes, starts: Ints, condition: Condition) -> Truths:
     comparison, value = condition.comparison, condition.sought
+    if condition.bound is not None:
+        cells = as_series(texts[: starts[-1]].tobytes())
+        return pl.select(condition.test(pl.lit(cells))).to_series().to_numpy(writable=True)
     if value is not None and comparison in _ORDERS:
         ordered: Truths = _ORDERS[comparison](_compared(texts, starts, value), 0)
         return ordered
