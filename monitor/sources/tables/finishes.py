@@ -13,11 +13,20 @@ FIGURE = r"^([1-9]\d?)(?:st|nd|rd|th|[.,]0)?(?: ?(?:/|of) ?\d\d?)?$"  # 3, 3rd o
 NON_FINISHER = r"^(pu|f|u|ur|bd|ro|su|ref|dnf|dq|dsq|mc|cut|fell|unpl(aced)?)$"
 PLACES_IN_TERMS = r"(?i)[-,](\d)\)?$|\b(\d) ?pl"
 _TIED = r"^[t=]([2-9]|\d\d)$|^([2-9]|\d\d)=$"
-_FOR_A_PLACE = r"(?i)place|\btbp\b|\bshow\b|\btop ?\d"
+TOP = r"(?i)\btop[ -]?(\d\d?)\b"
+_FOR_A_PLACE = rf"{TOP}|^t\d\d?$|place|podium|\btbp\b|(^|\bto |/)show( bet)?$"
 # "Win or Each Way" does not say which it is.
 MAY_PAY_A_PLACE = f"{_FOR_A_PLACE}|{WORDS.removeprefix('(?i)')}"
-_PICKED_TO_PLACE = r"(?i)\(place\)$|\bto (be )?placed?$"
-_ON_OTHER_RUNNERS = r"(?i)forecast|tricast|exacta|trifecta|quinella|without|\bw/o\b|match bet"
+PICKED_TO_PLACE = r"(?i)(\(place\)|\bto (be )?placed?|\Wtop[ -]?\d\d?( finish)?\)?)$"
+_WITHOUT = r"without|\bw/o\b"
+_ON_RIVALS = r"match ?(bet|-?up)|head.to.head|\b[23].?ball|points finish|make.(the.)?cut"
+_ON_NO_FINISH = r"miss.(the.)?cut|round leader|\bfrl\b"
+# For each finish, the bets that it does not settle.
+OPEN_AFTER = {
+    "first": rf"(?i)forecast|tricast|exacta|trifecta|quinella|{_ON_NO_FINISH}",
+    "unplaced": f"(?i){_ON_RIVALS}|{_ON_NO_FINISH}",
+}
+OPEN_AFTER["behind"] = f"{OPEN_AFTER['first']}|{_ON_RIVALS}|{_WITHOUT}"
 _AMOUNTS = ("profit", "net_profit")
 
 
@@ -46,10 +55,13 @@ def settle(values: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
     result, each_way = pl.col("result"), is_each_way(values)
     text = pl.lit(cells["result"]).str.to_lowercase() if "result" in cells else pl.lit("")
     position = text.str.extract(FIGURE).cast(pl.Int64, strict=False)
-    top = column("market", pl.String).str.extract(r"(?i)\btop ?(\d\d?)\b")
+    pick = column("selection", pl.String)
+    picked = pick.str.contains(PICKED_TO_PLACE).fill_null(False)
+    named = column("market", pl.String), column("bet_type", pl.String), pl.when(picked).then(pick)
+    top = pl.coalesce(name.str.extract(TOP) for name in named)
     places = pl.coalesce(column("winners", pl.Int64), top.cast(pl.Int64, strict=False))
-    picked = column("selection", pl.String).str.contains(_PICKED_TO_PLACE).fill_null(False)
-    for_a_place = (says(_FOR_A_PLACE) | picked) & ~says(r"(?i)\bwin\b") & ~each_way
+    places = places.fill_null(pl.when(says("(?i)podium")).then(3))
+    for_a_place = (says(_FOR_A_PLACE) | picked) & ~says(r"(?i)\bwin(ner)?\b") & ~each_way
     is_untyped = pl.coalesce(column(name, pl.String) for name in ("bet_type", "market")).is_null()
     may_pay = says(MAY_PAY_A_PLACE) | each_way | picked | (is_untyped & (places > 1))
     behind = (result == "behind") & may_pay.fill_null(False) & ~(position > places).fill_null(False)
@@ -58,7 +70,8 @@ def settle(values: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
     is_lay = column("side", pl.String).eq_missing("lay")
     won = ((result == "first") | (in_places & for_a_place)) != is_lay
     gain = pl.coalesce(*(column(name, pl.Float64) for name in _AMOUNTS), pl.lit(0.0))
-    unclear = (behind & ~(in_places & for_a_place)) | says(_ON_OTHER_RUNNERS)
+    unclear = behind & ~(in_places & for_a_place)
+    unclear |= pl.any_horizontal((result == end) & says(bets) for end, bets in OPEN_AFTER.items())
     unclear |= (~won & (gain > 0)) | (won & is_lay & (gain < 0))
     ours = (
         pl.when(in_places & each_way & ~is_lay)
