@@ -72,3 +72,35 @@ def test_entries_with_only_their_payouts_can_be_judged_on_profit():
 def test_beside_a_price_a_fee_is_a_charge_and_a_multiplier_is_no_odds():
     got = log("side,price,contracts,entry_fee,multiplier,result", "yes,0.4,10,0.17,2,won")
     assert got.frame.select("odds", "stake", "commission").row(0) == (2.5, 4, 0.17)
+
+
+@pytest.mark.parametrize(
+    ("header", "prices", "odds"),
+    [("Entry", ("0.4", "0.5"), [2.5, 2]), ("Line", ("+150", "-200"), [2.5, 1.5])],
+)
+def test_a_multiplier_does_not_displace_a_loosely_named_price(header, prices, odds):
+    rows = f"Al,{prices[0]},1.5,10,won", f"Bo,{prices[1]},2,20,lost"
+    assert log(f"Player,{header},Multiplier,Stake,Result", *rows)["odds"] == odds
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("Horse,SP,Multiplier,Stake,Result", ["Ash,5/1,1.5,10,won", "Elm,3/1,2,20,lost"]),
+        ("Pick,Multiplier,Stake,Result", ["Ash,1.5,10,won", "Elm,2,20,lost"]),
+        ("Pick,DK,Stake,Potential payout,Result", ["Ash,+150,10,15,won", "Elm,+200,10,20,lost"]),
+        ("Pick,Stake,Potential payout,Result", ["Ash,10,15,won", "Elm,22,20,lost"]),
+    ],
+)
+def test_a_multiplier_or_a_payout_that_may_not_be_the_price_is_asked_about(header, rows):
+    with pytest.raises(UnclearFile):
+        log(header, *rows)
+
+
+def test_a_bare_entry_may_be_the_price_or_an_id():
+    got = log("Legs,Entry,Result,Profit", "2,3.5,won,2.5", "3,6,lost,-1", "3,8,won,7")
+    assert (got["odds"], got["stake"]) == ([3.5, 6, 8], [1, 1, 1])
+    got = log("Entry,Legs,Multiplier,Result", "101,2,3,won", "105,3,5,lost", "109,3,5,won")
+    assert (got["odds"], got["stake"]) == ([3, 5, 5], [1, 1, 1])
+    got = log("Entry,Legs,Multiplier,Result", "3,2,3,won", "12,3,5,lost", "7,3,5,won")
+    assert got["stake"] == [3, 12, 7]

@@ -8,13 +8,15 @@ import numpy as np
 from monitor.errors import SourceError
 from monitor.sources.tables.derived import FLEX, PROFITS
 from monitor.sources.tables.fields import bare_key
-from monitor.sources.tables.inference.sample import Sample, share_of
+from monitor.sources.tables.inference.sample import Sample, filled, share_of
 from monitor.sources.tables.proposals import USUAL, WEAK
 from monitor.sources.tables.questions import Choice, UnclearFile
 
 _FEE = "entry(fee|amount|cost|size)|buyin"
 _MULTIPLIER = "(payout|total|entry)?(mult|multiplier)"
 _ENTRY_ID = "(entry|lineup)(id|no|number)"
+_AMERICAN = r"^[-+−][1-9]\d\d+$"
+_HIGHEST_FEE = 10_000
 _MOST_FLEX = 0.2  # The share of entries that may be rejected one by one.
 
 
@@ -23,16 +25,14 @@ def offer(sample: Sample) -> None:
     if sample.candidates("odds", WEAK) or sample.candidates("contracts", WEAK):
         return
     multipliers = [at for at in _headed(sample, _MULTIPLIER) if _could_be_odds(sample, at)]
-    fees = _headed(sample, _FEE)
+    fees, bare = _headed(sample, _FEE), _headed(sample, "entry")
+    if any(_holds_prices(sample, at) for at in bare):
+        return
     if not fees and (multipliers or sample.candidates("legs")):
-        # A bare "Entry" may only number the rows.
-        counts = {at: np.diff(sample.amounts(at)) for at in _headed(sample, "entry")}
-        fees = [
-            at for at, steps in counts.items() if share_of(abs(steps) <= 1) < 1 or not any(steps)
-        ]
+        fees = [at for at in bare if _holds_fees(sample, at)]
     if set(sample.candidates("stake", WEAK)) - set(fees):
         fees = []
-    if not (fees or multipliers):
+    if not (fees or (multipliers and _has_entries(sample) and not _has_unnamed_prices(sample))):
         return
     sample.units.is_pick_em = True
     for field, columns in (("stake", fees), ("odds", multipliers)):
@@ -74,10 +74,15 @@ def take_odds_from_payouts(sample: Sample) -> bool:
     """Whether what each bet was to pay can stand for its odds."""
     if sample.take("full_payout") is not None or sample.is_pinned("to_win"):
         return True
+    if not sample.units.is_pick_em and _has_unnamed_prices(sample):
+        return False
+    stakes = sample.amounts(next(iter(sample.candidates("stake", WEAK)), None))
     for at in sample.candidates("to_win"):
         if "potential" in sample.terms(at) and sample.is_numeric(at):
-            header = sample.header[at]
-            if "return" in sample.terms(at):
+            header, payouts = sample.header[at], sample.amounts(at)
+            # A payout that is no more than the stake cannot have the stake in it.
+            is_short = share_of(payouts[payouts > 0] <= stakes[payouts > 0]) > 0.02
+            if "return" in sample.terms(at) and not is_short:
                 sample.positions["full_payout"] = at
                 return True
             # A bookmaker's "To Win" leaves out the stake, and a pick'em site's has it in.
@@ -91,6 +96,41 @@ def take_odds_from_payouts(sample: Sample) -> bool:
                 *choices[:: -1 if sample.units.is_pick_em else 1],
             )
     return False
+
+
+def _has_entries(sample: Sample) -> bool:
+    """By itself, a multiplier is as likely to be a boost or to size the stake."""
+    has_picks = any(sample.candidates(name) for name in ("legs", "player", "multiple_id"))
+    return has_picks or bool(_headed(sample, f"{_ENTRY_ID}|entry(type)?|lineup"))
+
+
+def _has_unnamed_prices(sample: Sample) -> bool:
+    """Whether a column under a header such as "Line", "DK" or "SP" may hold the odds."""
+    paid = {at for name in PROFITS for at in sample.candidates(name)}
+    signed = (at for at in sample.free() if at not in paid and sample.share(at, _AMERICAN) > 0.8)
+    return bool([*signed, *_headed(sample, "b?sp")])
+
+
+def _holds_prices(sample: Sample, at: int) -> bool:
+    """A bare "Entry" may be the price taken, which is seldom a round sum."""
+    values = filled(sample.amounts(at))
+    if not len(values) or not sample.is_numeric(at):
+        return False
+    is_round = share_of(values % 1 == 0) >= 0.9 or share_of(values % 5 == 0) >= 0.5
+    is_money = is_round or sample.share(at, "[£$€]") > 0
+    return not is_money or share_of(values < 1) > 0.5 or sample.share(at, _AMERICAN) > 0
+
+
+def _holds_fees(sample: Sample, at: int) -> bool:
+    """A bare "Entry" may also name or number the entries, with gaps where some were left out."""
+    values = filled(sample.amounts(at))
+    if not (len(values) and sample.is_numeric(at)):
+        return False
+    steps = np.diff(values)
+    counts = (abs(steps) <= 1).all() or (steps >= 0).all() or (steps <= 0).all()
+    is_money = sample.share(at, "[£$€]") > 0 or not (values % 5).any()
+    is_id = (counts and steps.any()) or values.min() > _HIGHEST_FEE
+    return sample.decide(f"{at} holds fees", is_money or not is_id or None, False)
 
 
 def _headed(sample: Sample, pattern: str) -> list[int]:
