@@ -9,12 +9,15 @@ FREE = [
     *("£2.50 free bet for Cheltenham", "free bet from Monday's qualifier", "In-play free bet"),
     *("used the free bet earned on Monday", "not much value, free bet", "Free bet (no risk)"),
     *("free bet to win 40", "Placed with a free bet", "in play free bet", "Win free bet"),
+    *("Free bet (from qualifier)", "Draw no bet free bet", "To qualify (free bet)"),
+    *("Ash to win (free bet)", "Both teams to score free bet"),
 ]
 MENTIONS = [
     *("wait for free bet", "Waiting on free bet", "qualifier for £10 free bet", "not a free bet"),
     *("Free bet qualifier", "earned a free bet", "free bet earned", "Bet 10 get 30 in free bets"),
     *("2nd place refund as free bet", "Risk-free bet", "used to unlock free bet", "no free bet"),
     *("free bet if it loses", "free bet: no", "free bet pending", "didn't use free bet"),
+    *("to qualify for a free bet", "staked to win free bet"),
 ]
 
 
