@@ -282,6 +282,11 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
         no_stake |= pl.col("free_bet") if "free_bet" in has else False
         own_stake = pl.when(no_stake).then(0).otherwise(stake)
         values = values.with_columns(profit=pl.when(usable).then((paid - own_stake).round(8)))
+        if plan.units.fee_is_in:  # A loser's return has no room for a fee on top of its stake.
+            is_net = (paid > 0) | (plan.units.fee_is_in == "stake")
+            values = values.with_columns(
+                profit=pl.when(~is_net).then("profit"), net_profit=pl.when(is_net).then("profit")
+            )
     elif "return" in has:
         values = values.drop("return")
     elif has >= {"to_win", "result"} and has.isdisjoint(PROFITS):

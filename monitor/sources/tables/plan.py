@@ -48,6 +48,7 @@ class Units:
     results: str = "words"
     level_stake: float | None = None
     profit_per_unit: bool = False  # The profit is that of a stake of 1, whatever was staked.
+    fee_is_in: str = ""  # "return" if that has it off already, or "stake" if it came out of that.
     stake_is_each_part: bool = False  # An each-way bet costs twice its stake, as in "5 each way".
     to_win_has_stake: bool = False  # What a bet would pay includes its stake.
     zero_stake_is_no_bet: bool = False  # Even beside a result.

@@ -36,6 +36,8 @@ def take(sample: Sample, fit: Fit) -> None:
         positions.pop("exit_price", None)
     if profit and profit.field != "return" and not fit.per_unit:
         _second_profit(sample, fit)
+    if profit and profit.field == "return" and "commission" in positions:
+        units.fee_is_in = _where_fee_is(sample, fit)
     for field in ("stake", "profit", "net_profit", "return", "commission", "tax"):
         if field in positions and sample.scale(positions[field]) != 1:
             units.scales[field] = sample.scale(positions[field])
@@ -115,6 +117,19 @@ def _profit_field(sample: Sample, fit: Fit, profit: Candidate) -> str:
             ):
                 evidence = True
     return "net_profit" if sample.decide("profit is net", evidence, False) else "profit"
+
+
+def _where_fee_is(sample: Sample, fit: Fit) -> str:
+    """A fee that came out of the stake costs a winner that fee times its odds."""
+    wagers = fit.wagers
+    shares = wagers.shares(fit.profits)
+    short = wagers.gross(shares) - fit.profits
+    costs = {"": 0, "return": wagers.fee, "stake": wagers.fee * wagers.odds}
+    errors = np.array([abs(short - cost) for cost in costs.values()])
+    tells = (shares > 0) & (wagers.fee > 0.004) & (errors.min(0) <= 0.011 + 0.006 * wagers.stake)
+    nearest = errors[:, tells].argmin(0)
+    shown = next((name for n, name in enumerate(costs) if share_of(nearest == n) > 0.7), None)
+    return sample.decide("the fee is in", shown, "")
 
 
 def _second_profit(sample: Sample, fit: Fit) -> None:
