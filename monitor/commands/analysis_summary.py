@@ -28,7 +28,8 @@ def figures(state: Overview) -> None:
         in_full(name, model)
         say()
     if not state.models:
-        say("No bets were read from these files.")
+        say("No settled or open bets were read from these files.")
+        say("Voids and pushes do not count. A row with a profit of 0 and no result is a push.")
     troubles(state)
 
 
