@@ -134,8 +134,8 @@ def _in_pages(events: pl.DataFrame, changed: list[int], more_to_come: bool) -> l
         return cut
     day = cut[-1]["day"].to_numpy()
     size = _LEAST_LAST_PAGE
-    if changed:  # More results and closes will come this late, so allow for up to twice as late.
-        size = max(size, int((day >= changed[0]).sum() + (day > changed[0]).sum()))
+    if changed:  # More results and closes will come this late, or a little later.
+        size = max(size, int((day >= changed[0]).sum() + (day > changed[0]).sum() // 4))
     latest = int((day == day[-min(size, len(day))]).argmax())
     if latest < _LEAST_EARLIER_PAGE:
         return cut

@@ -10,6 +10,7 @@ from monitor.errors import LedgerError
 
 _CHECK = 8
 _FEW_ROWS = 500  # Compressing fewer takes several times as long as writing them.
+_FEW_CACHED_ROWS = 3000  # A cache's page of fewer is among the newest, and is often written again.
 # Left to itself, a later polars may write types that an earlier one cannot read.
 _ARROW = pl.CompatLevel.oldest()
 
@@ -20,7 +21,8 @@ def pack(frame: pl.DataFrame, *, cache: bool = False) -> bytes:
     A `cache` is read only by the release that wrote it, so it keeps polars' own, quicker types.
     """
     level = None if cache else _ARROW
-    compression: Final = "uncompressed" if frame.height < _FEW_ROWS else "lz4"
+    few = _FEW_CACHED_ROWS if cache else _FEW_ROWS
+    compression: Final = "uncompressed" if frame.height < few else "lz4"
     stream = io.BytesIO()
     frame.rechunk().write_ipc_stream(stream, compression=compression, compat_level=level)
     return xxhash.xxh3_64_digest(stream.getbuffer()) + stream.getvalue()
