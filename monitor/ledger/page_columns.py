@@ -23,7 +23,7 @@ from monitor.stats.arrays import Ints
 
 # A column whose distinct texts take many bytes a bet, as ids do, has a second row under this
 # prefix, whose cells are their `text_index`.
-INDEX, _LONG_TEXTS = "index:", 5
+INDEX, _INDEXED_BYTES = "index:", 5
 _FEW_BETS = 200  # To a page. So few are picked out sooner by plain Python than by NumPy.
 _NO_TEXT = pl.Series(dtype=pl.String)
 
@@ -79,7 +79,7 @@ def write(ledger: Ledger, bets: pl.DataFrame, pages: dict[int, slice]) -> None:
                 own = next(encoded)
                 if not column.has_nulls() or column[run].count():
                     yield row(page, column.name, own)
-                if len(own.texts) > _LONG_TEXTS * (run.stop - run.start):
+                if len(own.texts) > _INDEXED_BYTES * (run.stop - run.start):
                     index = text_index.of(own.lowered or own.texts)
                     yield row(page, INDEX + column.name, Encoded(index))
 
