@@ -266,6 +266,8 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     result = pl.col("result") if "result" in has else pl.lit(None, pl.String)
     if "return" in has and has.isdisjoint(PROFITS):
         paid, full = pl.col("return"), stake * pl.col("odds")
+        is_stake_lost = near(paid, -stake) & (paid < 0)  # Some sheets show a loser so.
+        values = values.with_columns(pl.when(is_stake_lost).then(0).otherwise(paid).alias("return"))
         # Some sheets show what a bet would have paid, whatever became of it.
         would_pay = near(paid, full) & result.is_in(["won", "settled"]).not_().fill_null(
             "result" in has

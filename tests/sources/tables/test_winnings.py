@@ -46,3 +46,10 @@ def test_a_profit_comes_first():
 
 def test_the_odds_show_what_a_comma_in_the_amount_means():
     assert profits("To Win", '+250,500,won,"1,250"', "-110,110,lost,100") == [1250, None]
+
+
+@pytest.mark.parametrize("paid", [(25, 18), (15, 8)], ids=["with the stake", "without it"])
+def test_a_payout_may_show_a_loser_as_minus_its_stake(paid):
+    rows = f"2.5,10,won,{paid[0]}", "3,20,lost,-20", f"1.8,10,won,{paid[1]}", "2,5,lost,-5"
+    assert profits("Payout", *rows) == [15, -20, 8, -5]
+    assert profits("Payout", *rows[:2]) == [15, -20]

@@ -205,6 +205,8 @@ class Search:
         if profit and profit.field == "return":
             # Some sheets show what a bet would have paid, whatever became of it.
             would_pay = (abs(profits - stakes * wagers.odds) < 0.011) & (share < 0)
+            # Others show a loser as minus its stake.
+            profits = np.where((abs(profits + stakes) < 0.011) & (profits < 0), 0, profits)
             profits = np.where(would_pay | wagers.lay, np.nan, profits - stakes)
         wagers = replace(wagers, stake=stakes, share=share)
         return replace(fit, stake=stake, profit=profit, wagers=wagers, profits=profits)
