@@ -11,7 +11,7 @@ from monitor.errors import SourceError
 from monitor.settings.files import FileOptions
 from monitor.sources.tables import limits
 from monitor.sources.tables.fields import NUMBERS, TIMES, bare_key, key, readable
-from monitor.sources.tables.layouts import recognise
+from monitor.sources.tables.layouts import added_columns, recognise
 from monitor.sources.tables.layouts.layout import Layout, Match
 from monitor.sources.tables.proposals import WEAK, Proposals, propose
 
@@ -144,13 +144,16 @@ def plan_for(cells: Sequence[str], options: FileOptions) -> Plan:
     names = tuple("" if at in ignored else name for at, name in enumerate(header))
     if options.columns or options.values:
         _check_names(options)
-    if known := _recognised(names):
-        return Plan(header, *known)
-
     pinned = {
         name: next(iter(_named(wanted, header)), None) if wanted else None
         for name, wanted in options.columns.items()
     }
+    if known := _recognised(names):
+        layout, positions = known
+        takes_more = positions and layout.kind == "bets"
+        added = added_columns.find(names, positions, pinned) if takes_more else {}
+        return Plan(header, layout, positions | added)
+
     proposals = _proposed(names, tuple(pinned.items()))
     missing = {kind: missing_needs(kind, proposals[kind], options) for kind in NEEDS}
     known_columns = len({at for found in proposals["bets"].values() for at in found})

@@ -50,6 +50,10 @@ def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
         *(pick.is_in(pair) & winner.is_in(pair) for pair in _PAIRS),
         ~pick.is_in([word for pair in _PAIRS for word in pair]) & _is_rival(winner, pick, market),
     )
+    if "closing_odds" in cells:  # A token's price is a chance, with no margin in it.
+        price = read_amounts(cells["closing_odds"], lambda _: ".")
+        close = (1 / price).set(~price.is_between(0, 1, "none").fill_null(False), None)
+        cells = cells.with_columns(closing_odds=close, fair_odds=close)
     ended = pl.when(won).then(pl.lit("won")).otherwise(pl.lit("lost"))
     return cells.drop("tokens").with_columns(
         odds=(tokens / cost).set(cost <= 0, None),
@@ -75,6 +79,7 @@ LAYOUT = Layout(
     fixed=PLAIN,
     notes={
         "tokens": ("odds", "the tokens that each dollar bought"),
+        "closing_odds": ("closing_odds", "the price of the row's token, between 0 and 1"),
         "result": ("result", "the winner, held against the pick"),
     },
     gives_points=True,
