@@ -59,10 +59,13 @@ def analyse(
         bets: A frame, the path of a file or a folder, or a list of those.
         closes: Closing prices that are not on the bets' own rows, in the same forms.
         backtest: Out-of-sample bets to take as frozen. Later `bets` are then its live fold.
+            With several models, each takes the bets that have its name.
         home: Whose settings to use. The default is that of the `lastfold` command.
     """
     place = Home.find(home)
     found = analysis.analyse(_named(place, bets, closes), place.settings(), inputs(backtest))
+    for note in found.notes:
+        warnings.warn(note, stacklevel=2)
     return Status(found.overview)
 
 

@@ -21,6 +21,8 @@ class Home:
     def find(path: str | os.PathLike[str] | None = None) -> "Home":
         """The home at `path`, else at $LASTFOLD_HOME, else ~/.lastfold. Checks its settings."""
         home = Home(Path(path or os.environ.get("LASTFOLD_HOME") or "~/.lastfold").expanduser())
+        if home.path.is_file():
+            raise LastfoldError(f"{home.path} is a file, and a home is a folder.")
         home.settings()
         return home
 

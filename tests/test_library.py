@@ -148,3 +148,29 @@ class TestListingBets:
         assert desk.json("bets", "--where", "odds>9") == {"bets": []}
         table = pl.read_csv(io.StringIO(desk.run("bets", "--csv").stdout))
         assert table.select("event", "file", "row").row(2) == ("'=Arsenal v Hull", "m/a.csv", 3)
+
+
+def test_a_backtest_is_only_that_of_the_model_that_it_names():
+    def frame(model, month, count):
+        times = pd.date_range(f"2025-{month}-01", periods=count, freq="6h")
+        cells = {"odds": 2.1, "stake": 10, "result": "won", "fair_odds": 2.0}
+        return pd.DataFrame(
+            {"model": model, "placed_at": times, "event": times.astype(str)} | cells
+        )
+
+    live = [frame("value", "06", 3), frame("other", "07", 4)]
+    status = lastfold.analyse(live, backtest=frame("value", "01", 20))
+    assert [status[name].pooled.bets for name in ("value", "other")] == [23, 4]
+    status = lastfold.analyse(live, backtest=[frame("value", "01", 20), frame("other", "02", 10)])
+    assert [status[name].pooled.bets for name in ("value", "other")] == [23, 14]
+    with pytest.raises(lastfold.LastfoldError, match="which of other, value"):
+        lastfold.analyse(live, backtest=frame("value", "01", 20).drop(columns="model"))
+    with pytest.warns(UserWarning, match="calls its model old"):
+        assert lastfold.analyse(live[0], backtest=frame("old", "01", 20))["value"].pooled.bets == 23
+
+
+def test_a_home_is_no_file_and_a_time_may_be_numpys(tmp_path):
+    (tmp_path / "bets.csv").touch()
+    with pytest.raises(lastfold.LastfoldError, match="is a file"):
+        lastfold.open(tmp_path / "bets.csv")
+    assert lastfold.open(tmp_path).bets(since=pd.Timestamp("2026-05-01").to_datetime64()).empty

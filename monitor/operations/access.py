@@ -77,7 +77,7 @@ def instant(when: str | date | None, zone: str) -> datetime | None:
     if not when:
         return None
     try:
-        at = datetime.fromisoformat(when if isinstance(when, str) else when.isoformat())
+        at = datetime.fromisoformat(str(when))
     except ValueError:
         raise UsageError(f"Write {when!r} like 2026-08-01 or 2026-08-01T14:30.") from None
     # In UTC, because polars will not compare times of different zones.

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from monitor.ledger import models
 from monitor.model_names import ModelName
-from monitor.operations.lifecycle import freeze_in
+from monitor.operations.lifecycle import freeze_on
+from monitor.service import backtests
 from monitor.service.cycle import Cycle, Input, scratch
 from monitor.service.freezing import FreezeRequest
 from monitor.service.overview import Overview, overview
@@ -20,6 +21,7 @@ from monitor.sources.tables import Table
 class Analysis:
     overview: Overview
     tables: dict[str, Table]  # How each input was read, in the order given.
+    notes: tuple[str, ...]  # What the user should know about how the backtest was read.
 
 
 @contextmanager
@@ -44,10 +46,11 @@ def analyse(
     backtest: Sequence[Input] = (),
     progress: Progress = silent,
 ) -> Analysis:
-    """What a daemon would say of these inputs, with each model frozen on `backtest` if given."""
+    """What a daemon would say of these inputs, with each model of `backtest` frozen on it."""
     with scored(inputs, settings, progress) as (cycle, tables):
         names = {ModelName.parse(row.name).model for row in models.listed(cycle.ledger)}
-        for name in sorted(names) if backtest else ():
-            freeze_in(cycle, FreezeRequest(name), backtest)
+        found = backtests.load_each(cycle, sorted(names), backtest) if backtest else {}
+        frozen = [freeze_on(cycle, FreezeRequest(name), bets) for name, bets in found.items()]
         cycle.assess()
-        return Analysis(overview(cycle.ledger), tables)
+        notes = dict.fromkeys(note for each in frozen for note in each.notes)
+        return Analysis(overview(cycle.ledger), tables, tuple(notes))

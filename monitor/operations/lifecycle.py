@@ -9,6 +9,7 @@ from monitor.assessment.validation import Studies
 from monitor.home import Home
 from monitor.operations.access import instant, require_model, working
 from monitor.service import alarms, backtests, baselines, freezing
+from monitor.service.backtest_bets import BacktestBets
 from monitor.service.cycle import Cycle, Input, utc_now
 from monitor.service.freezing import FreezeRequest, Frozen
 from monitor.service.progress import Progress, silent
@@ -31,6 +32,13 @@ def freeze_in(
 ) -> Frozen:
     """The same in any cycle's ledger, a scratch one too."""
     bets = backtests.load(cycle, request.model, backtest, request.live_from)
+    return freeze_on(cycle, request, bets, now)
+
+
+def freeze_on(
+    cycle: Cycle, request: FreezeRequest, bets: BacktestBets, now: datetime | None = None
+) -> Frozen:
+    """The same, on a backtest that has been read."""
     stated = Studies(in_sample_roi=request.in_sample_roi, trials=request.trials)
     found = examine(cycle.ledger, bets, stated, cycle.settings.gate)
     notes = list(bets.notes)

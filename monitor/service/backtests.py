@@ -1,6 +1,7 @@
 """A backtest from files, read and scored exactly as live bets are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -19,6 +20,30 @@ def load(
     """The bets in `files`, which may use the closes that `cycle` has; or else the model's own."""
     if not files:
         return _settled(cycle, model, before, own=True)
+    with _scored(cycle, files) as (apart, names):
+        if model not in names and len(names) > 1:
+            raise UsageError(f"The backtest has no bets of {model}, only of {', '.join(names)}.")
+        named = model if model in names or not names else names[0]
+        return _taken(apart, named, before, [name for name in names if name != named])
+
+
+def load_each(cycle: Cycle, live: Sequence[str], files: Sequence[Input]) -> dict[str, BacktestBets]:
+    """The backtest of each live model that has one. Among several, only its name can show that."""
+    if len(live) < 2:
+        return {model: load(cycle, model, files) for model in live}
+    with _scored(cycle, files) as (apart, names):
+        if not (shared := [name for name in names if name in live]):
+            raise UsageError(
+                f"The backtest does not say which of {', '.join(live)} it is for. "
+                "Give it a `model` column with those names."
+            )
+        others = [name for name in names if name not in live]
+        return {name: _taken(apart, name, None, others) for name in shared}
+
+
+@contextmanager
+def _scored(cycle: Cycle, files: Sequence[Input]) -> Iterator[tuple[Cycle, list[str]]]:
+    """A scratch ledger with a backtest's bets, and the models that they name."""
     with scratch(cycle.settings, cycle.progress) as apart:
         for file in files_in(each for each in files if isinstance(each, Path)):
             apart.read(file)
@@ -26,22 +51,19 @@ def load(
             apart.read_frame(frame, f"frame {number + 1}")
         intake.copy_closes(cycle.ledger, apart.ledger)
         apart.score()
+        yield apart, [row.name for row in models.listed(apart.ledger)]
 
-        names = [row.name for row in models.listed(apart.ledger)]
-        if model not in names and len(names) > 1:
-            raise UsageError(f"The backtest has no bets of {model}, only of {', '.join(names)}.")
-        named = model if model in names or not names else names[0]
-        record = _settled(apart, named, before, own=False)
 
-        notes = [
-            f"{row.file}, line {row.line}: {row.reason}"
-            for row in origins.rejects(apart.ledger, 10)
-        ]
-        if rejected := sum(origins.rejected_by_source(apart.ledger).values()):
-            notes.append(f"{fmt.count(rejected, 'row')} rejected, and left out of the backtest.")
-        if others := [name for name in names if name != named]:
-            notes.append(f"Only {named}'s bets are used, and not those of {', '.join(others)}.")
-        return replace(record, notes=(*record.notes, *notes))
+def _taken(apart: Cycle, model: str, before: datetime | None, others: list[str]) -> BacktestBets:
+    record = _settled(apart, model, before, own=False)
+    notes = [
+        f"{row.file}, line {row.line}: {row.reason}" for row in origins.rejects(apart.ledger, 10)
+    ]
+    if rejected := sum(origins.rejected_by_source(apart.ledger).values()):
+        notes.append(f"{fmt.count(rejected, 'row')} rejected, and left out of the backtest.")
+    if others:
+        notes.append(f"Only {model}'s bets are used, and not those of {', '.join(others)}.")
+    return replace(record, notes=(*record.notes, *notes))
 
 
 def _settled(cycle: Cycle, model: str, before: datetime | None, *, own: bool) -> BacktestBets:
