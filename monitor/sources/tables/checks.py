@@ -147,10 +147,6 @@ class Checks:
             yield Rule(
                 (result == "push") & (reported != 0), "result", "is a push, yet has a profit"
             )
-        if "return" in self._has:
-            paid = pl.col("return")
-            fix = f'set columns.profit = "{self._plan.label("return")}" {_SETTING}'
-            yield Rule(paid < 0, "return", f"looks like a profit; if it is, {fix}")
         ran = result.is_in(RESULTS[:6]).fill_null(reported.is_not_null())
         yield from self._shared_rules(ran)
 

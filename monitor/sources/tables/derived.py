@@ -21,6 +21,7 @@ from monitor.sources.tables.vocabulary import by_value
 PROFITS = ("profit", "net_profit")
 _LIVE = r"(?i)\b(live|in.?play|in.?running|ao vivo|en vivo)\b"
 FLEX = r"(?i)\b(flex|insured)\b"
+_REFUNDED = ["void", "push"]
 _CHANCES = ("model_prob", "exit_price")
 
 
@@ -266,8 +267,8 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     result = pl.col("result") if "result" in has else pl.lit(None, pl.String)
     if "return" in has and has.isdisjoint(PROFITS):
         paid, full = pl.col("return"), stake * pl.col("odds")
-        is_stake_lost = near(paid, -stake) & (paid < 0)  # Some sheets show a loser so.
-        values = values.with_columns(pl.when(is_stake_lost).then(0).otherwise(paid).alias("return"))
+        # Nobody is paid less than nothing, so an amount below zero is what the bet lost.
+        values = values.with_columns((paid + stake * (paid < 0)).round(8))
         # Some sheets show what a bet would have paid, whatever became of it.
         would_pay = near(paid, full) & result.is_in(["won", "settled"]).not_().fill_null(
             "result" in has
@@ -295,7 +296,7 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
         values = values.with_columns(profit=_winnings(values, plan))
     if "result" not in has or not any(name in values for name in PROFITS):
         return values
-    if (values["result"] == "void").any():
+    if values["result"].is_in(_REFUNDED).any():
         values = _without_refunds(values, from_return=has.isdisjoint(PROFITS))
     # A sheet's formula shows 0 beside a result that has yet to be filled in. Our export does not.
     return values.with_columns(
@@ -307,10 +308,11 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
 
 
 def _without_refunds(values: pl.DataFrame, *, from_return: bool) -> pl.DataFrame:
-    """A tracker may show a void bet's refund as its profit, or leave it out of its return."""
+    """A tracker may show a refund as its profit, or leave it out of its return."""
     refund = -pl.col("stake") if from_return else pl.col("stake")
+    is_refunded = pl.col("result").is_in(_REFUNDED)
     return values.with_columns(
-        pl.when(result="void", **{name: refund}).then(0.0).otherwise(name).alias(name)
+        pl.when(is_refunded, **{name: refund}).then(0.0).otherwise(name).alias(name)
         for name in PROFITS
         if name in values
     )

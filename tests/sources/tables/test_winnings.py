@@ -2,6 +2,7 @@
 
 import pytest
 
+from monitor.sources.tables.questions import UnclearFile
 from tests.sources.tables.reading import read
 
 
@@ -53,3 +54,26 @@ def test_a_payout_may_show_a_loser_as_minus_its_stake(paid):
     rows = f"2.5,10,won,{paid[0]}", "3,20,lost,-20", f"1.8,10,won,{paid[1]}", "2,5,lost,-5"
     assert profits("Payout", *rows) == [15, -20, 8, -5]
     assert profits("Payout", *rows[:2]) == [15, -20]
+
+
+@pytest.mark.parametrize(
+    ("result", "paid", "profit"),
+    [("half lost", -5, -5), ("cashed out", -3.5, -3.5), ("lost", -10.2, -10.2), ("push", 0, 0)],
+)
+def test_any_payout_below_zero_is_what_was_lost(result, paid, profit):
+    rows = "2.5,10,won,25", "3,20,lost,-20", "1.8,10,won,18", f"2,10,{result},{paid}"
+    assert profits("Payout", *rows) == [15, -20, 8, profit]
+
+
+@pytest.mark.parametrize("header", ["Winnings", "P/L"])
+@pytest.mark.parametrize("is_pinned", [False, True])
+def test_winners_that_have_their_stake_in_them_are_first_taken_for_returns(header, is_pinned):
+    rows = ["2.5,10,won,25", "3,20,lost,-20", "1.8,10,won,18", "4,5,won,20"] * 3
+    with pytest.raises(UnclearFile) as unclear:
+        profits(header, *rows, columns={"profit": header} if is_pinned else {})
+    assert profits(header, *rows, **unclear.value.question.choices[0].settings)[:4] == [
+        15,
+        -20,
+        8,
+        15,
+    ]

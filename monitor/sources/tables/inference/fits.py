@@ -95,6 +95,11 @@ class Fit:
         return [self.odds.at, self.style, self.for_yes, self.stake.field, self.stake.at, profit]
 
 
+def from_returns(returns: Floats, stakes: Floats) -> Floats:
+    """The profits. A return below zero is what the bet lost."""
+    return np.where(returns < 0, returns, returns - stakes)
+
+
 def shows_lays(sample: Sample, odds: int) -> int | None:
     """The column that shows every bet to be a lay, by its header or by holding a lay's risk."""
     if "side" in sample.positions:
@@ -205,9 +210,7 @@ class Search:
         if profit and profit.field == "return":
             # Some sheets show what a bet would have paid, whatever became of it.
             would_pay = (abs(profits - stakes * wagers.odds) < 0.011) & (share < 0)
-            # Others show a loser as minus its stake.
-            profits = np.where((abs(profits + stakes) < 0.011) & (profits < 0), 0, profits)
-            profits = np.where(would_pay | wagers.lay, np.nan, profits - stakes)
+            profits = np.where(would_pay | wagers.lay, np.nan, from_returns(profits, stakes))
         wagers = replace(wagers, stake=stakes, share=share)
         return replace(fit, stake=stake, profit=profit, wagers=wagers, profits=profits)
 

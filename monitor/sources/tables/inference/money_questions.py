@@ -8,7 +8,7 @@ from monitor.errors import SourceError
 from monitor.sources.tables.arithmetic import Grade
 from monitor.sources.tables.header_words import UNKNOWN
 from monitor.sources.tables.inference.entries import has_payouts
-from monitor.sources.tables.inference.fits import Candidate, Fit
+from monitor.sources.tables.inference.fits import Candidate, Fit, from_returns
 from monitor.sources.tables.inference.missing import (
     ODDS_HINTS,
     column_choice,
@@ -48,6 +48,11 @@ def disagreement(sample: Sample, fit: Fit) -> UnclearFile:
     odds = "the odds" if fit.odds.at is None else repr(sample.header[fit.odds.at])
     stake = "level stakes" if fit.stake.at is None else repr(sample.header[fit.stake.at])
     choices = []
+    # Winners that were paid their stake too fit Hong Kong odds as well, which would be below 1.
+    as_returns = fit.wagers.grades(from_returns(fit.profits, fit.wagers.stake))
+    if share_of(as_returns[fit.profits > 0] == Grade.EXACT) >= 0.8:
+        columns = {source.field: "", "return": profit}
+        choices.append(Choice("it is what was paid back, stake included", {"columns": columns}))
     as_hong_kong = replace(fit.wagers, odds=fit.wagers.odds + 1).grades(fit.profits)
     if (as_hong_kong[fit.wagers.shares(fit.profits) != 0] == Grade.EXACT).all():
         choices.append(Choice(FORMATS["hong_kong"], {"odds_format": "hong_kong"}))
