@@ -140,6 +140,10 @@ class CellReader:
         given = self._options.odds_format
         # Whether another column shares an unusual format is for its own cells to show.
         usual = given if given in ("decimal", "american", "fractional") else None
+        # A close that was added to an export need not be in the export's format.
+        may_be_added = self._conventions.is_export and "odds" in self.plan.positions
+        if may_be_added and name == "closing_odds" and usual == "decimal":
+            return "american" if "american" in self._conventions.evidence(name) else usual
         return self.plan.units.formats.get(name, usual)
 
     def _zone(self, name: str) -> str:

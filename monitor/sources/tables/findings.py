@@ -12,8 +12,9 @@ from monitor.sources.tables.numbers import CONTRACT_FORMATS
 from monitor.sources.tables.plan import Plan
 from monitor.stats.arrays import Floats
 
+CLOSE = "a close"
 _IMPORTANT = {
-    "a close": {"close", "clv"},
+    CLOSE: {"close", "clv"},
     "a fee": {"fee", "commission", "tax"},
     "money": {"profit", "stake", "return", "net"},
 }

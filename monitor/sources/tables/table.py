@@ -17,7 +17,7 @@ from monitor.sources.tables import limits
 from monitor.sources.tables.checks import IN_FUTURE
 from monitor.sources.tables.conventions import Conventions, survey
 from monitor.sources.tables.fields import CLOCK, HELPERS
-from monitor.sources.tables.findings import looks_important
+from monitor.sources.tables.findings import CLOSE, looks_important
 from monitor.sources.tables.grid import Chunk, Grid
 from monitor.sources.tables.inference import Sample, infer
 from monitor.sources.tables.lines import Checkpoint
@@ -128,7 +128,13 @@ class Table:
         looks = {
             header: looks_important(header, self._plan) for header in spare if header not in ignored
         }
-        return {} if self.recognised else {header: what for header, what in looks.items() if what}
+        # An export has many amounts to spare, but its owner may have added the close that it lacks.
+        lacks_close = self.kind == "bets" and "closing_odds" not in self._plan.positions
+        return {
+            header: what
+            for header, what in looks.items()
+            if what and (not self.recognised or (lacks_close and what == CLOSE))
+        }
 
     @property
     def left_out(self) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from monitor.errors import SourceError
 from tests.sources.tables.reading import read
 
 BETFAIR = (
@@ -63,3 +64,33 @@ def test_an_added_column_can_be_left_out(options):
 def test_polymarkets_close_is_a_tokens_price_before_it_settles(price, odds):
     row = bet(POLYMARKET, "closing_price", price)
     assert (row.get("closing_odds"), row.get("fair_odds")) == (odds, odds)
+
+
+def test_a_tags_header_may_be_typed_loosely():
+    assert bet(BETFAIR, "Tag: Going", "soft")["tag:Going"] == "soft"
+
+
+def test_a_close_that_is_not_used_is_named():
+    assert read(f"{BETFAIR[0]},Close\n{BETFAIR[1]},2.5\n").table.unused == {"Close": "a close"}
+    assert not read("\n".join(BETFAIR) + "\n").table.unused
+    got = read(f"{POLYMARKET[0]},Closing price\n{POLYMARKET[1]},45\n{POLYMARKET[1]},\n")
+    assert got.table.left_out == {"Closing price": 1}
+
+
+def test_an_added_close_may_be_american():
+    def closes(*cells):
+        rows = "".join(f"{BETFAIR[1]},{cell}\n" for cell in cells)
+        return read(f"{BETFAIR[0]},Closing odds\n{rows}")["closing_odds"]
+
+    assert closes("120", "-125") == [2.2, 1.8]
+    assert closes("120", "1.8") == [120, 1.8]
+
+
+def test_the_price_of_yes_is_not_taken_for_that_of_no():
+    def closes(price):
+        rows = f"Rain?,Buy,2.5,10,No,1779016769,No,{price}\n" * 8
+        return set(read(f"{POLYMARKET[0]},Closing price\n{rows}")["fair_odds"])
+
+    assert closes(0.2) == {5}
+    with pytest.raises(SourceError, match="price of Yes"):
+        closes(0.8)

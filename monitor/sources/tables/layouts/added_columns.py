@@ -13,7 +13,11 @@ def find(
 ) -> dict[str, int]:
     """The position of each, by field or tag. The export's own columns keep their meanings."""
     spare = {at: name for at, name in enumerate(header) if at not in used.values()}
-    found = {name: at for at, name in reversed(spare.items()) if name.startswith(TAG)}
+    found = {
+        TAG + name[len(TAG) :].strip(): at
+        for at, name in reversed(spare.items())
+        if name.lower().startswith(TAG)
+    }
     for field in _FIELDS:
         scores = {at: _score(name, field) for at, name in spare.items()}
         best = max(filter(scores.get, scores), key=scores.__getitem__, default=None)

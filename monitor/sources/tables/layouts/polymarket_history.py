@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from monitor.errors import SourceError
 from monitor.settings.files import FileOptions
 from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate, with_decimal_points
 from monitor.sources.tables.numbers import read_amounts
@@ -23,6 +24,7 @@ _REFUSAL = (
     "it blank while the market is open"
 )
 _NO_TRADE = "redeem|split|merge|conver|deposit|withdraw|reward|rebate"
+_FEWEST_MIRRORED = 6
 _PAIRS = (["yes", "no"], ["up", "down"], ["over", "under"])
 
 
@@ -50,16 +52,33 @@ def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
         *(pick.is_in(pair) & winner.is_in(pair) for pair in _PAIRS),
         ~pick.is_in([word for pair in _PAIRS for word in pair]) & _is_rival(winner, pick, market),
     )
-    if "closing_odds" in cells:  # A token's price is a chance, with no margin in it.
-        price = read_amounts(cells["closing_odds"], lambda _: ".")
-        close = (1 / price).set(~price.is_between(0, 1, "none").fill_null(False), None)
-        cells = cells.with_columns(closing_odds=close, fair_odds=close)
+    if "closing_odds" in cells:
+        cells = _with_closes(cells, cost / tokens)
     ended = pl.when(won).then(pl.lit("won")).otherwise(pl.lit("lost"))
     return cells.drop("tokens").with_columns(
         odds=(tokens / cost).set(cost <= 0, None),
         side=action.replace("sell", "lay"),
         result=pl.when(is_outcome).then(ended).otherwise("result"),
         venue=pl.lit("polymarket"),
+    )
+
+
+def _with_closes(cells: pl.DataFrame, paid: pl.Series) -> pl.DataFrame:
+    """A token's price is a chance, with no margin in it."""
+    price = read_amounts(cells["closing_odds"], lambda _: ".")
+    is_no = cells["selection"].str.to_lowercase() == "no"
+    tells = is_no & ((paid - 0.5).abs() > 0.1) & price.is_between(0.02, 0.98)
+    is_mirrored = ((price + paid - 1).abs() < (price - paid).abs() / 2).filter(tells)
+    if is_mirrored.sum() >= max(_FEWEST_MIRRORED, 0.8 * len(is_mirrored)):
+        raise SourceError(
+            "on rows whose token is No, the close looks like the price of Yes. Give the price of "
+            "the row's own token, which is one minus that"
+        )
+    close = (1 / price).set(~price.is_between(0, 1, "none").fill_null(False), None)
+    # Over 1 it may be cents or odds, so it is counted among the unreadable cells.
+    unclear = pl.when(price.is_null()).then("closing_odds").when(price > 1).then(pl.lit("#NUM!"))
+    return cells.with_columns(
+        closing_odds=pl.coalesce(close.cast(pl.String), unclear), fair_odds=close
     )
 
 
