@@ -326,3 +326,22 @@ def test_an_exports_own_cells_show_its_decimal_mark(odds, stake, wanted, options
 @pytest.mark.parametrize("line", ["−0.25", "(0.25)", "0.25-"])
 def test_a_football_handicap_with_another_minus_keeps_its_closes(line):
     assert read(SEASON + match().replace("-0.25", line))["line"][-2:] == [-0.25, 0.25]
+
+
+@pytest.mark.parametrize("marks", [".,", ",."])
+def test_thousands_in_an_export_that_a_spreadsheet_has_formatted(marks):
+    def written(header, *rows):
+        return read(header + "\n" + "\n".join(rows).translate(str.maketrans(".,", marks)) + "\n")
+
+    got = written(
+        "market_id;selection_id;date_time_placed;price_matched;size_matched;profit;side",
+        "1.234567891;7;2025-09-09 14:40:02;2.5;1,200;1,800;BACK",
+        "1.234567892;7;2025-09-09 15:40:02;3;1,000.50;-1,000.50;BACK",
+    )
+    assert (got["stake"], got["profit"]) == ([1200, 1000.5], [1800, -1000.5])
+    got = written(
+        "marketName;action;usdcAmount;tokenAmount;tokenName;timestamp;winner",
+        "Rain?;Buy;1,200;2,400;No;1779016769;No",
+        "Snow?;Buy;2.5;10;No;1779016769;No",
+    )
+    assert (got["stake"], got["odds"]) == ([1200, 2.5], [2, 4])

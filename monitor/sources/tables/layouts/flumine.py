@@ -38,8 +38,8 @@ def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
     def is_zero(name: str) -> pl.Expr:
         return pl.col(name).cast(pl.Float64, strict=False).eq_missing(0)
 
+    cells = _as_logged(cells).filter(~is_zero("stake"))
     # The log says 0.0 when it never saw the settlement, so that is no result.
-    cells = with_decimal_points(cells).filter(~is_zero("stake"))
     cells = cells.with_columns(
         profit=pl.when(~is_zero("profit")).then("profit"), venue=pl.lit("betfair")
     )
@@ -55,6 +55,15 @@ def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
             **{} if "paper" in options.values else {"paper": simulated},
         )
     return cells
+
+
+def _as_logged(cells: pl.DataFrame) -> pl.DataFrame:
+    """Undo a spreadsheet's marks. The prices and market ids show which is the decimal one."""
+    shown = pl.concat_str("odds", "market_id", ignore_nulls=True).str.contains(",", literal=True)
+    thousands = r"(\d)\.(\d{3})\b" if cells.select(shown.any()).item() else r"(\d),(\d{3})\b"
+    amounts = pl.selectors.by_name("stake", "profit", "size", require_all=False)
+    amounts &= pl.selectors.string()
+    return with_decimal_points(cells.with_columns(amounts.str.replace_all(thousands, "$1$2")))
 
 
 def _in_a_line_market(cells: pl.DataFrame) -> pl.Expr:

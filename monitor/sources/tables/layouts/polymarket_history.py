@@ -12,7 +12,7 @@ from monitor.sources.tables.numbers import read_amounts
 
 _COLUMNS = {"market": "marketName", "side": "action", "stake": "usdcAmount"}
 _TO_SETTLE = {
-    "tokens": "tokenAmount",
+    "full_payout": "tokenAmount",
     "selection": "tokenName",
     "placed_at": "timestamp",
     "result": "winner",
@@ -43,8 +43,7 @@ def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
     )
     # An unknown action on a token is kept, to be rejected.
     is_unknown = pick.is_not_null() & ~action.str.contains(_NO_TRADE).fill_null(False)
-    cells = with_decimal_points(cells).filter(action.is_in(["buy", "sell"]) | is_unknown)
-    tokens, cost = (read_amounts(cells[name], lambda _: ".") for name in ("tokens", "stake"))
+    cells = cells.filter(action.is_in(["buy", "sell"]) | is_unknown)
     won = (pick == winner) == (action != "sell")
     # Any other word is left as it is, to be read as a result such as "void" or rejected.
     is_outcome = pl.any_horizontal(
@@ -53,19 +52,20 @@ def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
         ~pick.is_in([word for pair in _PAIRS for word in pair]) & _is_rival(winner, pick, market),
     )
     if "closing_odds" in cells:
-        cells = _with_closes(cells, cost / tokens)
+        cells = _with_closes(cells)
     ended = pl.when(won).then(pl.lit("won")).otherwise(pl.lit("lost"))
-    return cells.drop("tokens").with_columns(
-        odds=(tokens / cost).set(cost <= 0, None),
+    return cells.with_columns(
         side=action.replace("sell", "lay"),
         result=pl.when(is_outcome).then(ended).otherwise("result"),
         venue=pl.lit("polymarket"),
     )
 
 
-def _with_closes(cells: pl.DataFrame, paid: pl.Series) -> pl.DataFrame:
+def _with_closes(cells: pl.DataFrame) -> pl.DataFrame:
     """A token's price is a chance, with no margin in it."""
-    price = read_amounts(cells["closing_odds"], lambda _: ".")
+    numbers = with_decimal_points(cells.select("closing_odds", "stake", "full_payout"))
+    price, cost, tokens = (read_amounts(column, lambda _: ".") for column in numbers)
+    paid = cost / tokens
     is_no = cells["selection"].str.to_lowercase() == "no"
     tells = is_no & ((paid - 0.5).abs() > 0.1) & price.is_between(0.02, 0.98)
     is_mirrored = ((price + paid - 1).abs() < (price - paid).abs() / 2).filter(tells)
@@ -97,9 +97,8 @@ LAYOUT = Layout(
     translate=_translate,
     fixed=PLAIN,
     notes={
-        "tokens": ("odds", "the tokens that each dollar bought"),
+        "full_payout": ("odds", "the tokens that each dollar bought"),
         "closing_odds": ("closing_odds", "the price of the row's token, between 0 and 1"),
         "result": ("result", "the winner, held against the pick"),
     },
-    gives_points=True,
 )
