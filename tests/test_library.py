@@ -163,6 +163,13 @@ def test_a_backtest_is_only_that_of_the_model_that_it_names():
     assert [status[name].pooled.bets for name in ("value", "other")] == [23, 4]
     status = lastfold.analyse(live, backtest=[frame("value", "01", 20), frame("other", "02", 10)])
     assert [status[name].pooled.bets for name in ("value", "other")] == [23, 14]
+    on_paper = frame("value", "01", 20).assign(paper=True)
+    assert lastfold.analyse(live, backtest=on_paper)["value"].pooled.bets == 23
+    three = [frame("value", "01", 20), frame("other", "02", 10), frame("old", "03", 10)]
+    with pytest.warns(UserWarning, match="Only other's and value's bets are used, and not .* old"):
+        lastfold.analyse(live, backtest=three)
+    with pytest.raises(lastfold.LastfoldError, match="backtest has no bets"):
+        lastfold.analyse(live, backtest=frame("value", "01", 20).assign(stake=0))
     with pytest.raises(lastfold.LastfoldError, match="which of other, value"):
         lastfold.analyse(live, backtest=frame("value", "01", 20).drop(columns="model"))
     with pytest.warns(UserWarning, match="calls its model old"):

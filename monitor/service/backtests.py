@@ -9,6 +9,7 @@ from pathlib import Path
 from monitor import formatting as fmt
 from monitor.errors import LastfoldError, UsageError
 from monitor.ledger import intake, models, origins
+from monitor.model_names import ModelName
 from monitor.service.backtest_bets import BacktestBets, take
 from monitor.service.cycle import Cycle, Input, scratch
 from monitor.service.folders import files_in
@@ -24,7 +25,7 @@ def load(
         if model not in names and len(names) > 1:
             raise UsageError(f"The backtest has no bets of {model}, only of {', '.join(names)}.")
         named = model if model in names or not names else names[0]
-        return _taken(apart, named, before, [name for name in names if name != named])
+        return _taken(apart, named, before, _unused(names, [named]))
 
 
 def load_each(cycle: Cycle, live: Sequence[str], files: Sequence[Input]) -> dict[str, BacktestBets]:
@@ -32,13 +33,18 @@ def load_each(cycle: Cycle, live: Sequence[str], files: Sequence[Input]) -> dict
     if len(live) < 2:
         return {model: load(cycle, model, files) for model in live}
     with _scored(cycle, files) as (apart, names):
-        if not (shared := [name for name in names if name in live]):
+        # Real bets come last, so that they stand where a model has paper ones too.
+        parsed = sorted(map(ModelName.parse, names), key=lambda name: not name.paper)
+        shared = {name.model: str(name) for name in parsed if name.model in live}
+        if not names:
+            raise LastfoldError("The backtest has no bets. Check it with `lastfold analyse`.")
+        if not shared:
             raise UsageError(
                 f"The backtest does not say which of {', '.join(live)} it is for. "
                 "Give it a `model` column with those names."
             )
-        others = [name for name in names if name not in live]
-        return {name: _taken(apart, name, None, others) for name in shared}
+        unused = _unused(names, list(shared.values()))
+        return {model: _taken(apart, name, None, unused) for model, name in shared.items()}
 
 
 @contextmanager
@@ -54,16 +60,21 @@ def _scored(cycle: Cycle, files: Sequence[Input]) -> Iterator[tuple[Cycle, list[
         yield apart, [row.name for row in models.listed(apart.ledger)]
 
 
-def _taken(apart: Cycle, model: str, before: datetime | None, others: list[str]) -> BacktestBets:
+def _unused(names: list[str], used: list[str]) -> list[str]:
+    """A note of the models in a backtest that are passed over, if there are any."""
+    whose = " and ".join(f"{name}'s" for name in used)
+    others = ", ".join(name for name in names if name not in used)
+    return [f"Only {whose} bets are used, and not those of {others}."] if others else []
+
+
+def _taken(apart: Cycle, model: str, before: datetime | None, unused: list[str]) -> BacktestBets:
     record = _settled(apart, model, before, own=False)
     notes = [
         f"{row.file}, line {row.line}: {row.reason}" for row in origins.rejects(apart.ledger, 10)
     ]
     if rejected := sum(origins.rejected_by_source(apart.ledger).values()):
         notes.append(f"{fmt.count(rejected, 'row')} rejected, and left out of the backtest.")
-    if others:
-        notes.append(f"Only {model}'s bets are used, and not those of {', '.join(others)}.")
-    return replace(record, notes=(*record.notes, *notes))
+    return replace(record, notes=(*record.notes, *notes, *unused))
 
 
 def _settled(cycle: Cycle, model: str, before: datetime | None, *, own: bool) -> BacktestBets:
