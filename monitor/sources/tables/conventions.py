@@ -7,6 +7,7 @@ Most cells can be read one way only, and are. The first that cannot (01/02/2024,
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ import polars as pl
 
 from monitor.settings.files import FileOptions
 from monitor.sources.tables.fields import MONEY, ODDS, TIMES
+from monitor.sources.tables.numbers import read_amounts
 from monitor.sources.tables.questions import Choice, UnclearFile
 from monitor.sources.tables.shared_chunk import LINES_A_FILE, is_shared
 
@@ -67,7 +69,7 @@ AMBIGUITIES = {
     "decimal_mark": Ambiguity(
         "decimal_mark",
         {".": "written with a decimal point", ",": "written with a decimal comma"},
-        _mark_signs(".", ",") + _mark_signs(",", "."),
+        [*_mark_signs(".", ","), *_mark_signs(",", "."), (",", ("market_id",), r"^1,\d{6}")],
     ),
     # Bets at American odds may have decimal closes, so the closes do not speak for the bets.
     "odds": _odds_question(("odds",)),
@@ -125,7 +127,7 @@ class Conventions:
         question = AMBIGUITIES[name]
         if self.is_export and name == "decimal_mark":
             self.evidence(name)
-        if setting := self._setting(name):
+        if setting := self._setting(name, cell):
             return setting
         evidence = self.evidence(name)
         if len(evidence) == 1:
@@ -137,11 +139,21 @@ class Conventions:
         is_american = self.answers().get("odds") == "american" and name == "date_order"
         raise question.unsettled(label, cell, why, reverse=is_american or name in ODDS)
 
-    def _setting(self, name: str) -> str | None:
+    def amounts(self, cells: pl.Series) -> pl.Series:
+        """A column of an export as numbers, for a layout that has to compare them."""
+        if cells.dtype != pl.String:
+            return cells.cast(pl.Float64, strict=False)
+        return read_amounts(cells, partial(self.answer, "decimal_mark", cells.name))
+
+    def _setting(self, name: str, cell: str = "") -> str | None:
         """An export has decimal points, unless a spreadsheet has saved it again with commas."""
-        shown = set(self.found.get(name) or [self._known.get(name)])
-        is_resaved = self.is_export and shown == {","}
-        return None if is_resaved else getattr(self.options, AMBIGUITIES[name].setting)
+        if self.is_export and name == "decimal_mark":
+            if shown := set(self.found.get(name) or self._known.get(name, "")):
+                return "." if "." in shown else None
+            if "," not in cell:  # No export has 1,200, so that may be either.
+                return "."
+        setting: str | None = getattr(self.options, AMBIGUITIES[name].setting)
+        return setting
 
     def bare_odds_are_fractions(self, label: str, cells: pl.Series) -> bool:
         """Among fractions, 5 may be 5/1. One price with a decimal mark shows that it is not."""

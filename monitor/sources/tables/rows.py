@@ -79,9 +79,8 @@ class RowReader:
 
     def _text(self, chunk: Chunk) -> pl.DataFrame:
         cells = tidy(by_field(chunk.cells, self._plan))
-        cells = regroup(
-            self._plan.layout.translate(cells, self._options), self._plan, self._options
-        )
+        cells = self._plan.layout.translate(cells, self._conventions)
+        cells = regroup(cells, self._plan, self._options)
         for name, text in self.constants.items():
             given = pl.col(name) if name in cells.columns else pl.lit(None, pl.String)
             cells = cells.with_columns(given.cast(pl.String).fill_null(text).alias(name))

@@ -68,8 +68,7 @@ class Table:
         fixed = options.model_copy(update=layout.fixed) if layout.fixed else options
         # Not a method: in a cycle of references, a table's cells would outlive it.
         cells = partial(_fields, grid, self._plan)
-        is_export = bool(layout.fixed) and not layout.gives_points
-        self.conventions = Conventions(fixed, cells, self._memory.answers, is_export)
+        self.conventions = Conventions(fixed, cells, self._memory.answers, bool(layout.fixed))
         self._rows = self.row_reader(self.conventions)
         self._dumped = ""
         self._held: list[Chunk] | None = None

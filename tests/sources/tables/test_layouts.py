@@ -7,6 +7,7 @@ import pytest
 from monitor.columns import Rank
 from monitor.errors import SourceError
 from monitor.sources.tables import football_data_cells
+from monitor.sources.tables.questions import UnclearFile
 from tests.sources.tables.reading import read, utc
 
 SETTLED = "Placed,Settled,Description,Type,Odds,Stake (£),Liability (£),Profit/Loss,Status\n"
@@ -345,3 +346,33 @@ def test_thousands_in_an_export_that_a_spreadsheet_has_formatted(marks):
         "Snow?;Buy;2.5;10;No;1779016769;No",
     )
     assert (got["stake"], got["odds"]) == ([1200, 2.5], [2, 4])
+
+
+@pytest.mark.parametrize(
+    ("rows", "odds", "stakes", "profits"),
+    [
+        (["1.2345678;1,000.00;2;-2", "1.2345679;2.5;11.125;-11.125"], [1000, 2.5], [2, 11.125], []),
+        (
+            ["1.2345678;3;10,5;-10,5", "1.2345679;3;2,125;4,25"],
+            [3, 3],
+            [10.5, 2.125],
+            [-10.5, 4.25],
+        ),
+        (["1.2345678;2.5;1,200,000;1,800,000"], [2.5], [1_200_000], [1_800_000]),
+        (["1,234567891;3;1.200;2.400"], [3], [1200], [2400]),
+    ],
+)
+def test_the_whole_of_flumines_log_shows_its_decimal_mark(rows, odds, stakes, profits):
+    header = "market_id;price_matched;size_matched;profit;selection_id;date_time_placed;side\n"
+    got = read(header + "".join(f"{row};7;2025-09-09 14:40:02;BACK\n" for row in rows))
+    assert (got["odds"], got["stake"]) == (odds, stakes)
+    assert got["profit"] == (profits or [-stake for stake in stakes])
+
+
+def test_a_comma_in_an_export_that_nothing_explains_is_asked_about():
+    header = "marketName;action;usdcAmount;tokenAmount;tokenName;timestamp;winner\n"
+    text = header + "Rain?;Buy;1,125;2,250;No;1779016769;No\n"
+    with pytest.raises(UnclearFile, match="decimal comma"):
+        read(text)
+    assert [read(text, decimal_mark=mark)["stake"] for mark in ",."] == [[1.125], [1125]]
+    assert read(text.replace(",", "."))["stake"] == [1.125]

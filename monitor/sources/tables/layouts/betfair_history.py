@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from monitor.columns import Rank
-from monitor.settings.files import FileOptions
+from monitor.sources.tables.conventions import Conventions
 from monitor.sources.tables.layouts import line_markets
 from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate
 
@@ -25,7 +25,7 @@ def recognise(keys: Sequence[str]) -> Match | None:
     return (LAYOUT, positions) if positions else None
 
 
-def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
+def _translate(cells: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
     path = pl.col("path")
     parts = path.str.extract_groups(r"^(.+?) / (?:.+ / )?(.+?) [/:] (.+)$").struct
     if "bet_id" in cells.columns:

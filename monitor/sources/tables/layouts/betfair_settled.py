@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from monitor.columns import Rank
-from monitor.settings.files import FileOptions
+from monitor.sources.tables.conventions import Conventions
 from monitor.sources.tables.layouts import line_markets
 from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate
 
@@ -51,7 +51,7 @@ def _names(description: str | None) -> tuple[str | None, str | None, str | None]
     return rest or None, None, market
 
 
-def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
+def _translate(cells: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
     names = pl.DataFrame(map(_names, cells["description"]), schema=_NAMES, orient="row")
     bet_id = pl.col("description").str.extract(r"\|[^|]*Betfair[^|]* 1:(\d+)")
     if "placed_at" not in cells.columns:

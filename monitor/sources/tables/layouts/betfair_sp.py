@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from monitor.columns import Rank
-from monitor.settings.files import FileOptions
+from monitor.sources.tables.conventions import Conventions
 from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate, with_decimal_points
 
 _COLUMNS = {
@@ -38,7 +38,7 @@ def _mend(cells: list[str], positions: Mapping[str, int], width: int) -> list[st
     return cells
 
 
-def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
+def _translate(cells: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
     price = pl.col("closing_odds").cast(pl.Float64, strict=False)
     paid = (pl.col("won").cast(pl.Float64, strict=False) > 0).sum()
     # A dead heat pays more runners than there are places, but the prices still sum to the places.

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from monitor.columns import Rank
-from monitor.settings.files import FileOptions
 from monitor.sources.betfair_lines import NOT_ODDS
+from monitor.sources.tables.conventions import Conventions
 from monitor.sources.tables.layouts import line_markets
-from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate, with_decimal_points
+from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate
 
 _NEEDED = {
     "market_id": "market_id",
@@ -21,6 +21,7 @@ _NEEDED = {
 }
 _OPTIONAL = {"bet_id": "bet_id", "model": "strategy_name", "asked": "price"}
 _OPTIONAL |= {"size": "size", "order_type": "order_type"}
+_NUMBERS = ("stake", "odds", "profit", "asked", "size")
 
 # A simulation numbers its orders from 100000000000 at every start, far below Betfair's own ids.
 _SIMULATED = r"^1000\d{8}$"
@@ -34,43 +35,32 @@ def recognise(keys: Sequence[str]) -> Match | None:
     return (LAYOUT, positions) if positions else None
 
 
-def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
-    def is_zero(name: str) -> pl.Expr:
-        return pl.col(name).cast(pl.Float64, strict=False).eq_missing(0)
-
-    cells = _as_logged(cells).filter(~is_zero("stake"))
+def _translate(cells: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
+    numbers = cells.with_columns(conventions.amounts(cells[n]) for n in _NUMBERS if n in cells)
     # The log says 0.0 when it never saw the settlement, so that is no result.
-    cells = cells.with_columns(
-        profit=pl.when(~is_zero("profit")).then("profit"), venue=pl.lit("betfair")
-    )
-    cells = line_markets.at_evens(cells, _in_a_line_market(cells))
+    has_profit = numbers["profit"].ne_missing(0)
+    numbers = numbers.with_columns(profit=pl.when(has_profit).then("profit"))
+    cells = cells.with_columns(profit=pl.when(has_profit).then("profit"), venue=pl.lit("betfair"))
+    is_line = numbers.select(_in_a_line_market(numbers)).to_series()
+    cells = line_markets.at_evens(cells, pl.lit(is_line))
     if signs := _at_starting_price(cells):
-        cells = cells.with_columns(at_close=pl.any_horizontal(signs).fill_null(False))
+        at_close = numbers.select(pl.any_horizontal(signs).fill_null(False)).to_series()
+        cells = cells.with_columns(at_close=at_close)
         cells = cells.drop("asked", "size", "order_type", strict=False)
+    cells = cells.filter(numbers["stake"].ne_missing(0))
     if "bet_id" in cells.columns:
         simulated = pl.col("bet_id").str.contains(_SIMULATED)
         cells = cells.with_columns(
             bet_id=pl.when(~simulated).then("bet_id"),
             id_venue=pl.when(~simulated).then(pl.lit("betfair")),
-            **{} if "paper" in options.values else {"paper": simulated},
+            **{} if "paper" in conventions.options.values else {"paper": simulated},
         )
     return cells
 
 
-def _as_logged(cells: pl.DataFrame) -> pl.DataFrame:
-    """Undo a spreadsheet's marks. The prices and market ids show which is the decimal one."""
-    shown = pl.concat_str("odds", "market_id", ignore_nulls=True).str.contains(",", literal=True)
-    thousands = r"(\d)\.(\d{3})\b" if cells.select(shown.any()).item() else r"(\d),(\d{3})\b"
-    amounts = pl.selectors.by_name("stake", "profit", "size", require_all=False)
-    amounts &= pl.selectors.string()
-    return with_decimal_points(cells.with_columns(amounts.str.replace_all(thousands, "$1$2")))
-
-
 def _in_a_line_market(cells: pl.DataFrame) -> pl.Expr:
     """Was it paid evens at a price that no dead heat explains, or is its price no odds?"""
-    stake, odds, profit, asked = (
-        pl.col(name).cast(pl.Float64, strict=False) for name in ("stake", "odds", "profit", "asked")
-    )
+    stake, odds, profit, asked = map(pl.col, ("stake", "odds", "profit", "asked"))
     came_in = (profit > 0) == (pl.col("side") == "BACK")
     shows_it = came_in & ((odds % 1 == 0.5) | (odds > _LONGEST_DEAD_HEAT))
     if "asked" in cells.columns:
@@ -80,9 +70,7 @@ def _in_a_line_market(cells: pl.DataFrame) -> pl.Expr:
 
 def _at_starting_price(cells: pl.DataFrame) -> list[pl.Expr]:
     """Signs of an order at the close. A back with a limit shows none until its BSP is known."""
-    size, stake, odds = (
-        pl.col(name).cast(pl.Float64, strict=False) for name in ("size", "stake", "odds")
-    )
+    size, stake, odds = map(pl.col, ("size", "stake", "odds"))
     # Such an order's size is its liability, which for a lay is not its stake.
     by_liability = ((stake * (odds - 1) / size - 1).abs() < 0.005) & (
         (stake / size - 1).abs() > 0.02
@@ -106,5 +94,4 @@ LAYOUT = Layout(
         "size": ("at_close", "the liability, for a lay at the starting price"),
         "order_type": ("at_close", "on close, for a bet at the starting price"),
     },
-    gives_points=True,
 )

@@ -6,7 +6,8 @@ from datetime import date
 
 import polars as pl
 
-from monitor.settings.files import Book, FileOptions
+from monitor.settings.files import Book
+from monitor.sources.tables.conventions import Conventions
 from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate, with_decimal_points
 from monitor.sources.tables.numbers import handicap, read_numbers
 
@@ -68,7 +69,7 @@ def recognise(header: Sequence[str], keys: Sequence[str]) -> Match | None:
     return (LAYOUT if prices else replace(LAYOUT, refusal=refusal)), positions | prices
 
 
-def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
+def _translate(cells: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
     day = (
         pl.col("starts_at").str.replace(r"/(\d\d)$", "/20$1").str.to_date("%d/%m/%Y", strict=False)
     )
@@ -84,7 +85,7 @@ def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
     outcomes = [
         cells.select(*fixture, **columns)
         for market in _MARKETS
-        for columns in _outcomes(market, options.books, cells.columns)
+        for columns in _outcomes(market, conventions.options.books, cells.columns)
     ]
     if not outcomes:
         return cells.select(*fixture, selection="event", closing_odds="event").clear()

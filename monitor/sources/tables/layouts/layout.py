@@ -7,11 +7,11 @@ from typing import TypeAlias
 import polars as pl
 
 from monitor.columns import Kind, Rank
-from monitor.settings.files import FileOptions
+from monitor.sources.tables.conventions import Conventions
 from monitor.sources.tables.fields import key
 
 # Exports come from programs, which leave none of this open.
-PLAIN = {"odds_format": "decimal", "decimal_mark": "."}
+PLAIN = {"odds_format": "decimal"}
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,10 @@ class Layout:
     kind: Kind
     rank: Rank = Rank.SHEET
     # From text columns named as in `locate`, to columns of our own format.
-    translate: Callable[[pl.DataFrame, FileOptions], pl.DataFrame] = lambda cells, _: cells
+    translate: Callable[[pl.DataFrame, Conventions], pl.DataFrame] = lambda cells, _: cells
     fixed: Mapping[str, str] = field(default_factory=dict)  # Settings that the layout decides.
     # For columns that only `translate` understands: what they are read as, and how.
     notes: Mapping[str, tuple[str, str]] = field(default_factory=dict)
-    gives_points: bool = False  # `translate` undoes decimal commas itself.
     ragged: bool = False  # Cells beyond the header mean nothing.
     # Puts right a row with cells to spare, given the header's positions and width.
     mend: Callable[[list[str], Mapping[str, int], int], list[str]] | None = None

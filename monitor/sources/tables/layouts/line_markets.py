@@ -22,6 +22,6 @@ def at_evens(cells: pl.DataFrame, is_line: pl.Expr) -> pl.DataFrame:
     if not (lines := cells.select(is_line.fill_null(False)).to_series()).any():
         return cells
     return cells.with_columns(
-        odds=pl.when(lines).then(pl.lit("2.0")).otherwise("odds"),
+        odds=pl.when(lines).then(pl.lit("2")).otherwise("odds"),
         bet_type=pl.when(lines).then(pl.lit("line market")),
     )

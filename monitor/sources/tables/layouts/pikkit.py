@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from monitor.settings.files import FileOptions
+from monitor.sources.tables.conventions import Conventions
 from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate
 
 _NEEDED = {
@@ -32,7 +32,7 @@ def recognise(keys: Sequence[str]) -> Match | None:
     return (LAYOUT, positions) if positions else None
 
 
-def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
+def _translate(cells: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
     if "bet_type" not in cells.columns:
         return cells
     legs = pl.col("selection").str.count_matches(" | ", literal=True).cast(pl.Int64) + 1

@@ -6,9 +6,8 @@ from dataclasses import replace
 import polars as pl
 
 from monitor.errors import SourceError
-from monitor.settings.files import FileOptions
-from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate, with_decimal_points
-from monitor.sources.tables.numbers import read_amounts
+from monitor.sources.tables.conventions import Conventions
+from monitor.sources.tables.layouts.layout import PLAIN, Layout, Match, locate
 
 _COLUMNS = {"market": "marketName", "side": "action", "stake": "usdcAmount"}
 _TO_SETTLE = {
@@ -35,7 +34,7 @@ def recognise(keys: Sequence[str]) -> Match | None:
     return (replace(LAYOUT, refusal=_REFUSAL), {}) if is_history else None
 
 
-def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
+def _translate(cells: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
     """A sale is a lay. To redeem, split or merge changes no position's worth, so those are left."""
     action, pick, winner, market = (
         pl.col(n).str.to_lowercase().str.strip_chars_end(".")
@@ -52,7 +51,7 @@ def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
         ~pick.is_in([word for pair in _PAIRS for word in pair]) & _is_rival(winner, pick, market),
     )
     if "closing_odds" in cells:
-        cells = _with_closes(cells)
+        cells = _with_closes(cells, conventions)
     ended = pl.when(won).then(pl.lit("won")).otherwise(pl.lit("lost"))
     return cells.with_columns(
         side=action.replace("sell", "lay"),
@@ -61,10 +60,9 @@ def _translate(cells: pl.DataFrame, options: FileOptions) -> pl.DataFrame:
     )
 
 
-def _with_closes(cells: pl.DataFrame) -> pl.DataFrame:
+def _with_closes(cells: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
     """A token's price is a chance, with no margin in it."""
-    numbers = with_decimal_points(cells.select("closing_odds", "stake", "full_payout"))
-    price, cost, tokens = (read_amounts(column, lambda _: ".") for column in numbers)
+    price, cost, tokens = map(conventions.amounts, cells["closing_odds", "stake", "full_payout"])
     paid = cost / tokens
     is_no = cells["selection"].str.to_lowercase() == "no"
     tells = is_no & ((paid - 0.5).abs() > 0.1) & price.is_between(0.02, 0.98)
