@@ -9,7 +9,7 @@ import polars as pl
 from monitor.columns import BETS, CLOSES, RESULTS
 from monitor.each_way import is_each_way
 from monitor.sources.tables.arithmetic import SHARES
-from monitor.sources.tables.derived import with_profit
+from monitor.sources.tables.derived import paid_back, with_profit
 from monitor.sources.tables.fields import CLOSING_ODDS, MONEY, TIMES
 from monitor.sources.tables.finishes import FIGURE
 from monitor.sources.tables.plan import Plan
@@ -147,6 +147,12 @@ class Checks:
             yield Rule(
                 (result == "push") & (reported != 0), "result", "is a push, yet has a profit"
             )
+        if "return" in self._has and (self._values["return"] < 0).any():
+            left = paid_back(self._values) / stake
+            is_partial = (result == "lost") & (left > 0.01) & ~is_each_way(self._values)
+            is_wrong = is_partial | (left < -0.1) | result.is_in(["void", "push"])
+            complaint = "is below zero, yet is not what this bet lost"
+            yield Rule((pl.col("return") < 0) & ~is_lay & is_wrong, "return", complaint)
         ran = result.is_in(RESULTS[:6]).fill_null(reported.is_not_null())
         yield from self._shared_rules(ran)
 

@@ -266,9 +266,7 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     has, stake = set(values.columns), pl.col("stake")
     result = pl.col("result") if "result" in has else pl.lit(None, pl.String)
     if "return" in has and has.isdisjoint(PROFITS):
-        paid, full = pl.col("return"), stake * pl.col("odds")
-        # Nobody is paid less than nothing, so an amount below zero is what the bet lost.
-        values = values.with_columns((paid + stake * (paid < 0)).round(8))
+        paid, full = paid_back(values), stake * pl.col("odds")
         # Some sheets show what a bet would have paid, whatever became of it.
         would_pay = near(paid, full) & result.is_in(["won", "settled"]).not_().fill_null(
             "result" in has
@@ -293,7 +291,8 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     elif "return" in has:
         values = values.drop("return")
     elif has >= {"to_win", "result"} and has.isdisjoint(PROFITS):
-        values = values.with_columns(profit=_winnings(values, plan))
+        field = "net_profit" if plan.units.to_win_is_net else "profit"
+        values = values.with_columns(_winnings(values, plan).alias(field))
     if "result" not in has or not any(name in values for name in PROFITS):
         return values
     if values["result"].is_in(_REFUNDED).any():
@@ -305,6 +304,18 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
         if name in values.columns
         for is_ours in [name in plan.header and "placed_at" in plan.header]
     )
+
+
+def paid_back(values: pl.DataFrame) -> pl.Expr:
+    """The return. Nobody is paid less than nothing, so an amount below zero is what was lost."""
+    given = pl.col("return")
+    if not (values["return"] < 0).any():
+        return given
+    left = (given + pl.col("stake")).round(8)
+    if "commission" in values:  # A loss beyond the stake has the fee in it.
+        is_fee = (left < 0) & near(left, -pl.col("commission"))
+        left = pl.when(is_fee).then(0.0).otherwise(left)
+    return pl.when(given < 0).then(left).otherwise(given)
 
 
 def _without_refunds(values: pl.DataFrame, *, from_return: bool) -> pl.DataFrame:

@@ -77,3 +77,54 @@ def test_winners_that_have_their_stake_in_them_are_first_taken_for_returns(heade
         8,
         15,
     ]
+
+
+def made(header, *rows):
+    """What the file says of each bet, before or after commission."""
+    text = f"Date,Odds,Stake,{header}\n" + "".join(f"2025-03-01,{row}\n" for row in rows)
+    got = read(text)
+    return [row.get("net_profit", row.get("profit")) for row in got.rows], got
+
+
+@pytest.mark.parametrize("header", ["Return", "Payout"])
+@pytest.mark.parametrize(
+    ("result", "rows"),
+    [
+        ("Result,", ["2,10,cashed out,2", "2,10,cashed out,-3", "3,10,cashed out,4"]),
+        ("Result,", ["2.5,10,won,14.25", "3,10,won,19", "2,10,lost,-10", "2,10,cashed out,-3"]),
+        ("Result,", ["11,10,won,95", "13,10,won,114", "2,10,lost,-10"]),
+        ("", ["2.5,10,15", "3,10,20", "2,10,-10", "2,10,-3"]),
+    ],
+)
+def test_a_return_with_losses_is_the_profit_unless_winners_get_their_stakes(header, result, rows):
+    assert made(result + header, *rows)[0] == [float(row.split(",")[-1]) for row in rows]
+
+
+@pytest.mark.parametrize("row", ["lost,-3", "lost,-100", "push,-10", "void,-10", "cashed out,-30"])
+def test_a_return_below_zero_must_agree_with_the_result(row):
+    sound = "2.5,10,won,25", "3,10,won,30", "1.8,10,won,18", "2,10,lost,-10"
+    amounts, got = made("Result,Return", *sound, f"2,10,{row}")
+    assert amounts == [15, 20, 8, -10]
+    assert "is not what this bet lost" in got.rejects[6]
+
+
+def test_a_fee_that_is_in_a_loss_is_charged_once():
+    rows = "2.5,100,won,250,2", "3,100,won,300,2", "2,100,lost,-102,2", "2,100,lost,-100,2"
+    amounts, got = made("Result,Return,Fee", *rows)
+    assert (amounts, got["commission"]) == ([150, 200, -100, -100], [2] * 4)
+
+
+@pytest.mark.parametrize("header", ["Profit", "P/L", "Return", "Winnings"])
+@pytest.mark.parametrize("loss", [0, -1])
+@pytest.mark.parametrize(("kept", "field"), [(1, "profit"), (0.95, "net_profit")])
+def test_a_column_that_only_marks_the_losers_gives_the_winners_profits(header, loss, kept, field):
+    wins = [(2.5, 10, 15), (3, 20, 40), (1.8, 25, 20)]
+    rows = [f"{odds},{stake},won,{kept * won:.2f}" for odds, stake, won in wins]
+    _, got = made(f"Result,{header}", *rows, f"2,10,lost,{loss}", f"4,20,lost,{loss}")
+    assert got[field] == [*([15, 40, 20] if kept == 1 else [14.25, 38, 19]), None, None]
+    assert got["result"][3:] == ["lost", "lost"]
+
+
+def test_so_does_one_with_the_winners_stakes_in_it():
+    rows = "2.5,10,won,25", "3,20,won,60", "2,10,lost,-1", "4,20,lost,-1"
+    assert made("Result,Payout", *rows)[0] == [15, 40, None, None]

@@ -72,6 +72,11 @@ def _best(sample: Sample, search: Search, shares: Floats) -> Fit:
         stakes = [other for other in stakes if other.at != each.at]
         stakes += [] if _LEVEL in stakes or any(s.score >= USUAL for s in stakes) else [_LEVEL]
         profits.append(Candidate("profit", each.at, WEAK))
+    profits += [  # Losses show a profit, unless the winners turn out to have their stakes back.
+        Candidate("profit", each.at, each.score)
+        for each in profits
+        if each.field == "return" and each.score < PINNED and (sample.amounts(each.at) < 0).any()
+    ]
     if not odds and "odds" in sample.options.values:
         odds = [Candidate("odds", None, 0)]
     named_stakes = [each for each in stakes if each.score >= WEAK or each is _LEVEL]
@@ -171,16 +176,13 @@ def _why_results_serve_better(sample: Sample, fit: Fit) -> str | None:
     profit = fit.profit
     if not profit or profit.at is None or profit.score == PINNED or sample.options.trust_profit:
         return None
-    header, amounts, share = sample.header[profit.at], sample.amounts(profit.at), fit.wagers.share
+    header, amounts = sample.header[profit.at], sample.amounts(profit.at)
     if profit.field == "return" or profit.score < USUAL:
         returns = amounts if profit.field == "return" else amounts + fit.wagers.stake
         if what := _instead_of_a_return(returns, fit.wagers, may_be_odds=profit.field == "return"):
             return f"{header!r} holds {what}, so it is not taken for money paid back"
-    wins = fit.wagers.grades(amounts)[(share > 0) & np.isfinite(amounts)]
-    losses = filled(amounts[share < 0])
-    is_unsigned = len(losses) > 1 and share_of(losses >= 0) >= 0.8
-    is_winnings = share_of(wins == Grade.EXACT) >= 0.8 and (is_unsigned or profit.field == "return")
-    if is_winnings and len(wins) + len(losses) > 1:
+    if _shows_no_losses(amounts, fit, is_return=profit.field == "return"):
+        sample.offer(profit.at, "to_win", WEAK)
         return f"{header!r} shows no losses, so those are worked out from the results"
     ats = [at for at in (fit.stake.at, profit.at) if at is not None]
     if (
@@ -190,6 +192,22 @@ def _why_results_serve_better(sample: Sample, fit: Fit) -> str | None:
     ):
         return f"the worth of a unit varies, so the results are used in place of {header!r}"
     return None
+
+
+def _shows_no_losses(amounts: Floats, fit: Fit, *, is_return: bool) -> bool:
+    """Whether a column has what the winners made, and for a loser nothing that can be used."""
+    share, grades = fit.wagers.share, fit.wagers.grades(amounts)
+    won, lost = (mask & np.isfinite(amounts) for mask in (share > 0, share < 0))
+    is_marked = (amounts == -1) & (grades < Grade.NEAR)  # Whatever the stake was.
+    is_unsigned = lost.sum() > 1 and share_of(((amounts >= 0) | is_marked)[lost]) >= 0.8
+    are_paid = share_of(fit.wins >= Grade.NEAR) >= 0.8
+    if is_return and are_paid and lost.sum() > 1 and share_of(is_marked[lost]) >= 0.8:
+        return True
+    # Commission leaves a winner a little short. So may a dead heat, but not time after time.
+    are_net = won.sum() >= 3 and share_of(grades[won] >= Grade.NEAR) >= 0.8
+    are_net &= not (is_return and are_paid)
+    is_winnings = are_net or share_of(grades[won] == Grade.EXACT) >= 0.8
+    return bool(is_winnings and (is_unsigned or is_return) and (won | lost).sum() > 1)
 
 
 def _instead_of_a_return(amounts: Floats, wagers: Wagers, *, may_be_odds: bool) -> str | None:
