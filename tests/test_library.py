@@ -164,7 +164,8 @@ def test_a_backtest_is_only_that_of_the_model_that_it_names():
     status = lastfold.analyse(live, backtest=[frame("value", "01", 20), frame("other", "02", 10)])
     assert [status[name].pooled.bets for name in ("value", "other")] == [23, 14]
     on_paper = frame("value", "01", 20).assign(paper=True)
-    assert lastfold.analyse(live, backtest=on_paper)["value"].pooled.bets == 23
+    with pytest.warns(UserWarning, match="it is taken as value"):
+        assert lastfold.analyse(live, backtest=on_paper)["value"].pooled.bets == 23
     three = [frame("value", "01", 20), frame("other", "02", 10), frame("old", "03", 10)]
     with pytest.warns(UserWarning, match="Only other's and value's bets are used, and not .* old"):
         lastfold.analyse(live, backtest=three)
