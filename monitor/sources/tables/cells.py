@@ -143,7 +143,8 @@ class CellReader:
         # A close that was added to an export need not be in the export's format.
         may_be_added = self._conventions.is_export and "odds" in self.plan.positions
         if may_be_added and name == "closing_odds" and usual == "decimal":
-            return "american" if "american" in self._conventions.evidence(name) else usual
+            shown = set(self._conventions.evidence("added close"))
+            return "american" if shown == {"american"} else usual
         return self.plan.units.formats.get(name, usual)
 
     def _zone(self, name: str) -> str:

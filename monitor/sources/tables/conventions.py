@@ -74,6 +74,7 @@ AMBIGUITIES = {
     # Bets at American odds may have decimal closes, so the closes do not speak for the bets.
     "odds": _odds_question(("odds",)),
     **{field: _odds_question(("odds", field)) for field in ODDS[1:]},
+    "added close": _odds_question(("closing_odds",)),  # An export's odds say nothing of it.
     **{
         f"bare {field}": Ambiguity(
             "odds_format",

@@ -84,6 +84,7 @@ def test_an_added_close_may_be_american():
 
     assert closes("120", "-125") == [2.2, 1.8]
     assert closes("120", "1.8") == [120, 1.8]
+    assert closes("150", "1.8", "-120")[:2] == [150, 1.8]
 
 
 def test_the_price_of_yes_is_not_taken_for_that_of_no():
