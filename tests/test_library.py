@@ -166,6 +166,9 @@ def test_a_backtest_is_only_that_of_the_model_that_it_names():
     on_paper = frame("value", "01", 20).assign(paper=True)
     with pytest.warns(UserWarning, match="it is taken as value"):
         assert lastfold.analyse(live, backtest=on_paper)["value"].pooled.bets == 23
+    both_on_paper = [on_paper, frame("other", "02", 10).assign(paper=True)]
+    with pytest.warns(UserWarning, match="paper"):
+        assert lastfold.analyse(live[0], backtest=both_on_paper)["value"].pooled.bets == 23
     three = [frame("value", "01", 20), frame("other", "02", 10), frame("old", "03", 10)]
     with pytest.warns(UserWarning, match="Only other's and value's bets are used, and not .* old"):
         lastfold.analyse(live, backtest=three)

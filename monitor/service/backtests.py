@@ -22,9 +22,10 @@ def load(
     if not files:
         return _settled(cycle, model, before, own=True)
     with _scored(cycle, files) as (apart, names):
-        if model not in names and len(names) > 1:
+        own = _by_model(names).get(model, model)
+        if own not in names and len(names) > 1:
             raise UsageError(f"The backtest has no bets of {model}, only of {', '.join(names)}.")
-        named = model if model in names or not names else names[0]
+        named = own if own in names or not names else names[0]
         return _taken(apart, named, before, _unused(names, [named]))
 
 
@@ -33,9 +34,7 @@ def load_each(cycle: Cycle, live: Sequence[str], files: Sequence[Input]) -> dict
     if len(live) < 2:
         return {model: load(cycle, model, files) for model in live}
     with _scored(cycle, files) as (apart, names):
-        # Real bets come last, so that they stand where a model has paper ones too.
-        parsed = sorted(map(ModelName.parse, names), key=lambda name: not name.paper)
-        shared = {name.model: str(name) for name in parsed if name.model in live}
+        shared = {model: name for model, name in _by_model(names).items() if model in live}
         if not names:
             raise LastfoldError("The backtest has no bets. Check it with `lastfold analyse`.")
         if not shared:
@@ -58,6 +57,12 @@ def _scored(cycle: Cycle, files: Sequence[Input]) -> Iterator[tuple[Cycle, list[
         intake.copy_closes(cycle.ledger, apart.ledger)
         apart.score()
         yield apart, [row.name for row in models.listed(apart.ledger)]
+
+
+def _by_model(names: list[str]) -> dict[str, str]:
+    """The name of each model's real bets, or of its paper bets if it has no others."""
+    paper_first = sorted(map(ModelName.parse, names), key=lambda name: not name.paper)
+    return {name.model: str(name) for name in paper_first}
 
 
 def _unused(names: list[str], used: list[str]) -> list[str]:

@@ -149,9 +149,10 @@ class Conventions:
     def _setting(self, name: str, cell: str = "") -> str | None:
         """An export has decimal points, unless a spreadsheet has saved it again with commas."""
         if self.is_export and name == "decimal_mark":
-            if shown := set(self.found.get(name) or self._known.get(name, "")):
-                return "." if "." in shown else None
-            if "," not in cell:  # No export has 1,200, so that may be either.
+            shown = set(self.found.get(name) or self._known.get(name, ""))
+            if shown == {","}:
+                return None
+            if shown == {"."} or not re.search(",|0$", cell):  # No program writes 1,200 or 1.200.
                 return "."
         setting: str | None = getattr(self.options, AMBIGUITIES[name].setting)
         return setting

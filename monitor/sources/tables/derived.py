@@ -22,6 +22,7 @@ PROFITS = ("profit", "net_profit")
 _LIVE = r"(?i)\b(live|in.?play|in.?running|ao vivo|en vivo)\b"
 FLEX = r"(?i)\b(flex|insured)\b"
 _REFUNDED = ["void", "push"]
+_MAY_LOSE = ["lost", "half_lost", "placed", "cashed_out"]
 _CHANCES = ("model_prob", "exit_price")
 
 
@@ -265,6 +266,8 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     """Profit only where the bet is settled, and from the return where that is all there is."""
     has, stake = set(values.columns), pl.col("stake")
     result = pl.col("result") if "result" in has else pl.lit(None, pl.String)
+    if plan.units.loser_mark is not None:
+        values = _without_marks(values, plan.units.loser_mark)
     if "return" in has and has.isdisjoint(PROFITS):
         paid, full = paid_back(values), stake * pl.col("odds")
         # Some sheets show what a bet would have paid, whatever became of it.
@@ -279,7 +282,8 @@ def with_profit(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
         # A winner that was paid only its winnings was free, or has its profit typed there. At
         # evens, though, that is also what a dead heat pays.
         no_stake = (result == "won") & near(paid, full - stake) & ~near(paid, stake)
-        no_stake &= not plan.units.is_pick_em  # A void pick may take it from 6x to 5x.
+        # A void pick may take an entry from 6x to 5x, and commission may come to just the stake.
+        no_stake &= not (plan.units.is_pick_em or plan.units.return_is_net)
         no_stake |= pl.col("free_bet") if "free_bet" in has else False
         own_stake = pl.when(no_stake).then(0).otherwise(stake)
         values = values.with_columns(profit=pl.when(usable).then((paid - own_stake).round(8)))
@@ -316,6 +320,21 @@ def paid_back(values: pl.DataFrame) -> pl.Expr:
         is_fee = (left < 0) & near(left, -pl.col("commission"))
         left = pl.when(is_fee).then(0.0).otherwise(left)
     return pl.when(given < 0).then(left).otherwise(given)
+
+
+def _without_marks(values: pl.DataFrame, mark: int) -> pl.DataFrame:
+    """Blank what only marks a loss, so that the result gives its amount."""
+    if "result" in values:
+        may_have_lost, loss = pl.col("result").is_in(_MAY_LOSE), pl.lit(None)
+    else:
+        is_lay = pl.col("side").eq_missing("lay") if "side" in values else pl.lit(False)
+        risk = pl.col("stake") * pl.when(is_lay).then(pl.col("odds") - 1).otherwise(1)
+        may_have_lost, loss = pl.lit(True), -risk
+    return values.with_columns(
+        pl.when(may_have_lost, pl.col(name) == mark).then(loss).otherwise(name).alias(name)
+        for name in (*PROFITS, "return")
+        if name in values
+    )
 
 
 def _without_refunds(values: pl.DataFrame, *, from_return: bool) -> pl.DataFrame:

@@ -51,6 +51,8 @@ class Units:
     fee_is_in: str = ""  # "return" if that has it off already, or "stake" if it came out of that.
     stake_is_each_part: bool = False  # An each-way bet costs twice its stake, as in "5 each way".
     to_win_has_stake: bool = False  # What a bet would pay includes its stake.
+    loser_mark: int | None = None  # What the profit or return shows in place of a loss.
+    return_is_net: bool = False  # Most winners are paid a little short.
     to_win_is_net: bool = False  # Commission has come off it.
     zero_stake_is_no_bet: bool = False  # Even beside a result.
     zero_stake_is_free: bool = False  # The stake is the cash that was risked.

@@ -375,4 +375,6 @@ def test_a_comma_in_an_export_that_nothing_explains_is_asked_about():
     with pytest.raises(UnclearFile, match="decimal comma"):
         read(text)
     assert [read(text, decimal_mark=mark)["stake"] for mark in ",."] == [[1.125], [1125]]
-    assert read(text.replace(",", "."))["stake"] == [1.125]
+    assert read(text.replace("1,125;2,250", "1.125;2.375"))["stake"] == [1.125]
+    with pytest.raises(UnclearFile, match="decimal comma"):
+        read(text.replace("1,125;2,250", "1.200;2.400"))

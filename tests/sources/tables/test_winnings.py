@@ -116,15 +116,54 @@ def test_a_fee_that_is_in_a_loss_is_charged_once():
 
 @pytest.mark.parametrize("header", ["Profit", "P/L", "Return", "Winnings"])
 @pytest.mark.parametrize("loss", [0, -1])
-@pytest.mark.parametrize(("kept", "field"), [(1, "profit"), (0.95, "net_profit")])
-def test_a_column_that_only_marks_the_losers_gives_the_winners_profits(header, loss, kept, field):
+@pytest.mark.parametrize("kept", [1, 0.95])
+def test_a_column_that_only_marks_the_losers_gives_the_winners_profits(header, loss, kept):
     wins = [(2.5, 10, 15), (3, 20, 40), (1.8, 25, 20)]
     rows = [f"{odds},{stake},won,{kept * won:.2f}" for odds, stake, won in wins]
-    _, got = made(f"Result,{header}", *rows, f"2,10,lost,{loss}", f"4,20,lost,{loss}")
-    assert got[field] == [*([15, 40, 20] if kept == 1 else [14.25, 38, 19]), None, None]
+    amounts, got = made(f"Result,{header}", *rows, f"2,10,lost,{loss}", f"4,20,lost,{loss}")
+    assert amounts == [*([15, 40, 20] if kept == 1 else [14.25, 38, 19]), None, None]
     assert got["result"][3:] == ["lost", "lost"]
 
 
 def test_so_does_one_with_the_winners_stakes_in_it():
     rows = "2.5,10,won,25", "3,20,won,60", "2,10,lost,-1", "4,20,lost,-1"
     assert made("Result,Payout", *rows)[0] == [15, 40, None, None]
+
+
+@pytest.mark.parametrize("header", ["Profit", "Return"])
+def test_marked_losers_leave_half_results_and_cash_outs_as_written(header):
+    rows = ["2.5,10,won,15", "3,10,won,20", "2,10,half lost,-5", "2,10,cashed out,3"]
+    rows += ["2,10,lost,0", "4,20,lost,0"]
+    assert made(f"Result,{header}", *rows)[0] == [15, 20, -5, 3, None, None]
+
+
+def test_without_results_a_return_of_nothing_is_a_loss_whatever_the_winners_show():
+    assert made("Return", "2.5,10,15", "3,10,20", "2,10,0", "4,5,0")[0] == [15, 20, -10, -5]
+
+
+@pytest.mark.parametrize("header", ["Return", "Winnings"])
+@pytest.mark.parametrize("stake", [0, 10], ids=["without the stake", "with it"])
+def test_commission_at_long_odds_is_not_taken_for_the_stake(header, stake):
+    # At 21, five per cent of the winnings is just the stake.
+    wins = {9: 76, 13: 114, 21: 190, 26: 237.5}
+    rows = [f"{odds},10,won,{net + stake}" for odds, net in wins.items()]
+    amounts, _ = made(f"Result,{header}", *rows, "9,10,lost,0", "11,10,lost,0")
+    assert amounts[:4] == list(wins.values())
+
+
+def test_each_way_winners_show_that_a_payout_has_the_stake():
+    # Half of 20 at the odds, and half at a fifth of them.
+    rows = "6,20,each way,won,80", "11,20,each way,won,140", "9,20,each way,lost,-20"
+    assert made("Type,Result,Payout", *rows)[0] == [60, 120, -20]
+
+
+def test_what_a_bet_was_to_win_may_have_commission_off():
+    rows = "2.5,10,won,14.25", "3,20,won,38", "1.8,25,lost,19"
+    assert made("Result,To Win", *rows)[1]["net_profit"] == [14.25, 38, None]
+
+
+def test_a_file_with_one_marked_loser_is_read_as_its_siblings_were():
+    _, first = made("Result,Profit", "2.5,10,won,15", "2,10,lost,0", "4,20,lost,0")
+    text = "Date,Odds,Stake,Result,Profit\n2025-03-02,3,10,won,20\n2025-03-02,2,10,lost,0\n"
+    assert read(text, memories=[first.table.memory])["profit"] == [20, None]
+    assert read(text)["profit"] == [20, 0]

@@ -151,7 +151,7 @@ class Search:
         """Every way to combine these columns, the best first."""
         maybe_profits: list[Candidate | None] = [*profits] or [None]
         found = [
-            self._graded(each)
+            self.graded(each)
             for price in odds
             for priced in self._prices(price)
             for stake, profit in product(stakes, maybe_profits)
@@ -258,7 +258,7 @@ class Search:
         if terms[1] & {"units", "roi"} and fit.stake.at is not None:
             yield replace(fit, per_unit=True, profits=fit.profits * wagers.stake)
 
-    def _graded(self, fit: Fit) -> Fit:
+    def graded(self, fit: Fit) -> Fit:
         sample, wagers = self._sample, fit.wagers
         worth = sum(min(each.score, 100) for each in fit.sources)
         worth += 100 * share_of(np.isfinite(wagers.odds)) + 40 * share_of(wagers.stake > 0)

@@ -12,6 +12,7 @@ from monitor.sources.tables.inference import (
     formats,
     money_questions,
     money_units,
+    returns,
 )
 from monitor.sources.tables.inference.fits import Candidate, Fit, Search
 from monitor.sources.tables.inference.missing import free_columns
@@ -72,11 +73,6 @@ def _best(sample: Sample, search: Search, shares: Floats) -> Fit:
         stakes = [other for other in stakes if other.at != each.at]
         stakes += [] if _LEVEL in stakes or any(s.score >= USUAL for s in stakes) else [_LEVEL]
         profits.append(Candidate("profit", each.at, WEAK))
-    profits += [  # Losses show a profit, unless the winners turn out to have their stakes back.
-        Candidate("profit", each.at, each.score)
-        for each in profits
-        if each.field == "return" and each.score < PINNED and (sample.amounts(each.at) < 0).any()
-    ]
     if not odds and "odds" in sample.options.values:
         odds = [Candidate("odds", None, 0)]
     named_stakes = [each for each in stakes if each.score >= WEAK or each is _LEVEL]
@@ -94,7 +90,7 @@ def _best(sample: Sample, search: Search, shares: Floats) -> Fit:
         if wider != (odds, named_stakes, named_profits):
             found = search.fits(*wider)
             if found and found[0].is_proven:
-                return found[0]
+                return returns.as_meant(sample, search, found[0])
     if not (fits or odds) and entries.take_odds_from_payouts(sample):
         odds = [Candidate("odds", None, 0)]
         fits = search.fits(odds, named_stakes, named_profits)
@@ -102,7 +98,7 @@ def _best(sample: Sample, search: Search, shares: Floats) -> Fit:
         unnamed = [Candidate("odds", at, 0) for at in free_columns(sample, "odds")]
         raise money_questions.no_odds(sample, search.fits(unnamed, stakes, named_profits))
 
-    fit = _with_format(sample, fits, shares)
+    fit = returns.as_meant(sample, search, _with_format(sample, fits, shares))
     if why := _why_results_serve_better(sample, fit):
         sample.notes.append(why)
         fits = search.fits(odds, named_stakes, [])
@@ -178,10 +174,11 @@ def _why_results_serve_better(sample: Sample, fit: Fit) -> str | None:
         return None
     header, amounts = sample.header[profit.at], sample.amounts(profit.at)
     if profit.field == "return" or profit.score < USUAL:
-        returns = amounts if profit.field == "return" else amounts + fit.wagers.stake
-        if what := _instead_of_a_return(returns, fit.wagers, may_be_odds=profit.field == "return"):
+        paid = amounts if profit.field == "return" else amounts + fit.wagers.stake
+        if what := _instead_of_a_return(paid, fit.wagers, may_be_odds=profit.field == "return"):
             return f"{header!r} holds {what}, so it is not taken for money paid back"
-    if _shows_no_losses(amounts, fit, is_return=profit.field == "return"):
+    is_settled = profit.field == "return" or sample.units.loser_mark is not None
+    if not is_settled and _is_what_bets_would_win(amounts, fit.wagers):
         sample.offer(profit.at, "to_win", WEAK)
         return f"{header!r} shows no losses, so those are worked out from the results"
     ats = [at for at in (fit.stake.at, profit.at) if at is not None]
@@ -194,20 +191,13 @@ def _why_results_serve_better(sample: Sample, fit: Fit) -> str | None:
     return None
 
 
-def _shows_no_losses(amounts: Floats, fit: Fit, *, is_return: bool) -> bool:
-    """Whether a column has what the winners made, and for a loser nothing that can be used."""
-    share, grades = fit.wagers.share, fit.wagers.grades(amounts)
-    won, lost = (mask & np.isfinite(amounts) for mask in (share > 0, share < 0))
-    is_marked = (amounts == -1) & (grades < Grade.NEAR)  # Whatever the stake was.
-    is_unsigned = lost.sum() > 1 and share_of(((amounts >= 0) | is_marked)[lost]) >= 0.8
-    are_paid = share_of(fit.wins >= Grade.NEAR) >= 0.8
-    if is_return and are_paid and lost.sum() > 1 and share_of(is_marked[lost]) >= 0.8:
-        return True
+def _is_what_bets_would_win(amounts: Floats, wagers: Wagers) -> bool:
+    """Whether a column has what the winners made, and an amount above zero for the losers too."""
+    wins = wagers.grades(amounts)[(wagers.share > 0) & np.isfinite(amounts)]
+    losses = filled(amounts[wagers.share < 0])
     # Commission leaves a winner a little short. So may a dead heat, but not time after time.
-    are_net = won.sum() >= 3 and share_of(grades[won] >= Grade.NEAR) >= 0.8
-    are_net &= not (is_return and are_paid)
-    is_winnings = are_net or share_of(grades[won] == Grade.EXACT) >= 0.8
-    return bool(is_winnings and (is_unsigned or is_return) and (won | lost).sum() > 1)
+    is_winnings = share_of(wins >= (Grade.NEAR if len(wins) >= 3 else Grade.EXACT)) >= 0.8
+    return is_winnings and len(losses) > 1 and share_of(losses >= 0) >= 0.8
 
 
 def _instead_of_a_return(amounts: Floats, wagers: Wagers, *, may_be_odds: bool) -> str | None:
