@@ -167,3 +167,12 @@ def test_a_file_with_one_marked_loser_is_read_as_its_siblings_were():
     text = "Date,Odds,Stake,Result,Profit\n2025-03-02,3,10,won,20\n2025-03-02,2,10,lost,0\n"
     assert read(text, memories=[first.table.memory])["profit"] == [20, None]
     assert read(text)["profit"] == [20, 0]
+
+
+def test_winners_that_fit_a_return_and_a_profit_alike_are_asked_about():
+    # Either 2% came off winnings of 400, or 4.5% did.
+    rows = "41,10,won,392", "21,10,lost,-10"
+    with pytest.raises(UnclearFile, match="whether it has their stakes") as unclear:
+        profits("Return", *rows)
+    answers = [choice.settings for choice in unclear.value.question.choices]
+    assert [profits("Return", *rows, **each)[0] for each in answers] == [392, 382]

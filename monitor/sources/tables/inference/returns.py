@@ -8,6 +8,7 @@ from monitor.sources.tables.arithmetic import Grade, Wagers
 from monitor.sources.tables.inference.fits import Fit, Search
 from monitor.sources.tables.inference.sample import Sample, either, share_of
 from monitor.sources.tables.proposals import PINNED
+from monitor.sources.tables.questions import Choice, UnclearFile
 from monitor.stats.arrays import Floats
 
 _MOST_COMPARED = 200  # Winners, each with every other.
@@ -19,13 +20,15 @@ def as_meant(sample: Sample, search: Search, fit: Fit) -> Fit:
     if not fit.profit or fit.profit.at is None or sample.options.trust_profit:
         return fit
     amounts, header = sample.amounts(fit.profit.at), sample.header[fit.profit.at]
+    # One loser that cost nothing may have been a free bet, but one that returned nothing was not.
+    fewest = 1 if fit.profit.field == "return" else 2
     if fit.profit.score < PINNED and fit.scale == 1 and not fit.per_unit:
         fit = _as_profit_or_return(sample, search, fit, amounts)
     if fit.profit and fit.profit.field == "return":
         is_short = either((fit.wins == Grade.NEAR).sum() > len(fit.wins) / 2, len(fit.wins))
         sample.units.return_is_net = sample.decide("the return is net", is_short, False)
     lost = fit.wagers.shares(amounts) == -1
-    if not (mark := sample.decide("a loser shows", _loser_mark(amounts, lost, fit), "")):
+    if not (mark := sample.decide("a loser shows", _loser_mark(amounts, lost, fit, fewest), "")):
         return fit
     sample.units.loser_mark = int(mark)
     sample.notes.append(f"{header!r} shows no losses, so those are worked out from the results")
@@ -33,17 +36,14 @@ def as_meant(sample: Sample, search: Search, fit: Fit) -> Fit:
     return search.graded(replace(fit, profits=np.where(is_marked, np.nan, fit.profits)))
 
 
-def _loser_mark(amounts: Floats, lost: np.ndarray, fit: Fit) -> str | None:
-    """What stands for most losses, whatever their size, or "" if nothing does.
-
-    One such loser may have been a free bet, so it leaves the answer to earlier files.
-    """
+def _loser_mark(amounts: Floats, lost: np.ndarray, fit: Fit, fewest: int) -> str | None:
+    """What stands for most losses, whatever their size, or "" if nothing does. None if unsure."""
     for mark in (0, -1):
         is_marked = amounts == mark
         if share_of(is_marked[lost]) >= 0.7:
             is_marked &= fit.wagers.grades(fit.profits) < Grade.NEAR
             if share_of(is_marked[lost]) >= 0.7:
-                return str(mark) if lost.sum() > 1 else None
+                return str(mark) if lost.sum() >= fewest else None
     return "" if lost.any() else None
 
 
@@ -53,8 +53,15 @@ def _as_profit_or_return(sample: Sample, search: Search, fit: Fit, amounts: Floa
     if not is_return and (has_losses or not (amounts == 0).any()):
         return fit  # If the winners of such a column have their stakes in it, we ask.
     evidence = _has_stakes(amounts, fit.wagers, by_size=is_return)
-    question = f"{fit.profit.at} has the stakes"
-    if sample.decide(question, evidence, is_return and not has_losses) == is_return:
+    if evidence is None and has_losses and len(fit.wins):
+        as_profit = fit.wagers.grades(amounts)[(fit.wagers.shares(amounts) > 0) & ~fit.wagers.lay]
+        within, without = (share_of(grades >= Grade.NEAR) for grades in (fit.wins, as_profit))
+        evidence = either(within > without, without > within)
+    usual = None if has_losses and len(fit.wins) else is_return and not has_losses
+    has_stakes = sample.decide(f"{fit.profit.at} has the stakes", evidence, usual)
+    if has_stakes is None:
+        raise _unclear(sample.header[fit.profit.at or 0])
+    if has_stakes == is_return:
         return fit
     other = replace(fit.profit, field="profit" if is_return else "return")
     for each in search.fits([fit.odds], [fit.stake], [other]):
@@ -63,6 +70,14 @@ def _as_profit_or_return(sample: Sample, search: Search, fit: Fit, amounts: Floa
                 sample.units.loser_mark = 0
             return each
     return fit
+
+
+def _unclear(header: str) -> UnclearFile:
+    return UnclearFile(
+        f"{header!r} has losses in it, and its winners do not show whether it has their stakes",
+        Choice("it is the profit", {"columns": {"profit": header}}),
+        Choice("it is what was paid back, stake included", {"columns": {"return": header}}),
+    )
 
 
 def _has_stakes(amounts: Floats, wagers: Wagers, *, by_size: bool) -> bool | None:
