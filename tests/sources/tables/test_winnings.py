@@ -155,6 +155,9 @@ def test_each_way_winners_show_that_a_payout_has_the_stake():
     # Half of 20 at the odds, and half at a fifth of them.
     rows = "6,20,each way,won,80", "11,20,each way,won,140", "9,20,each way,lost,-20"
     assert made("Type,Result,Payout", *rows)[0] == [60, 120, -20]
+    # As profits, these winners would look only a little short of their odds.
+    rows = "5,10,each way,won,34", "7,10,each way,won,46", *["9,20,each way,lost,-20"] * 8
+    assert made("Type,Result,Return", *rows)[0][:3] == [24, 36, -20]
 
 
 def test_what_a_bet_was_to_win_may_have_commission_off():

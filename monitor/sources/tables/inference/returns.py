@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from monitor.sources.tables.arithmetic import Grade, Wagers
-from monitor.sources.tables.inference.fits import Fit, Search
+from monitor.sources.tables.inference.fits import Fit, Search, from_returns
 from monitor.sources.tables.inference.sample import Sample, either, share_of
-from monitor.sources.tables.proposals import PINNED
+from monitor.sources.tables.proposals import PINNED, WEAK
 from monitor.sources.tables.questions import Choice, UnclearFile
 from monitor.stats.arrays import Floats
 
@@ -50,12 +50,14 @@ def _loser_mark(amounts: Floats, lost: np.ndarray, fit: Fit, fewest: int) -> str
 def _as_profit_or_return(sample: Sample, search: Search, fit: Fit, amounts: Floats) -> Fit:
     assert fit.profit
     is_return, has_losses = fit.profit.field == "return", bool((amounts < 0).any())
-    if not is_return and (has_losses or not (amounts == 0).any()):
+    is_named = fit.profit.at in sample.candidates("return", WEAK)
+    if not is_named and (has_losses or not (amounts == 0).any()):
         return fit  # If the winners of such a column have their stakes in it, we ask.
-    evidence = _has_stakes(amounts, fit.wagers, by_size=is_return)
+    evidence = _has_stakes(amounts, fit.wagers, by_size=is_named)
     if evidence is None and has_losses and len(fit.wins):
-        as_profit = fit.wagers.grades(amounts)[(fit.wagers.shares(amounts) > 0) & ~fit.wagers.lay]
-        within, without = (share_of(grades >= Grade.NEAR) for grades in (fit.wins, as_profit))
+        won = (fit.wagers.shares(amounts) > 0) & ~fit.wagers.lay
+        readings = from_returns(amounts, fit.wagers.stake), amounts
+        within, without = (share_of(fit.wagers.grades(x)[won] >= Grade.NEAR) for x in readings)
         evidence = either(within > without, without > within)
     usual = None if has_losses and len(fit.wins) else is_return and not has_losses
     has_stakes = sample.decide(f"{fit.profit.at} has the stakes", evidence, usual)
