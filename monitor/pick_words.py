@@ -12,6 +12,7 @@ LOWER = "lower|less|fewer|below|menos|moins"
 WAYS = f"{OVER}|{UNDER}|{HIGHER}|{LOWER}"
 HANDICAP = r"handicap|spread|\b(?:hcp|hcap|hdp|ah|ats|(?:run|puck) ?line)\b"
 AGE_GROUP = r"\b(u1[5-9]|u2[0-3])\b"  # In an event's name.
+TWO_SIDES = r"(?i)\s(vs?\.?|@)\s"  # In an event's name.
 AT_A_PRICE = r"\s*@\s*([-+]?[0-9]+(?:[.,/][0-9]+)?|evens?|evs?)$"
 
 _LINE_END = r"(?:[-+ou] ?[0-9]+(?:[.,][0-9]+)?|[0-9][.,](?:5|25|75|0)|(?:^| )(?:0|pk))\)?"

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from monitor.columns import Rank
+from monitor.pick_words import TWO_SIDES
 from monitor.scoring.bet_types import EACH_WAY
 from monitor.scoring.unknown_fees import IN_A_BETFAIR_MARKET, most_rate
 from monitor.settings.scoring import Money
@@ -16,7 +17,7 @@ LAY = pl.col("side") == "lay"
 PAYER = pl.concat_str(pl.col("venue", "account").fill_null(""), separator="\x1f")
 # Sides and totals have no runners to withdraw.
 TWO_SIDED = (
-    pl.col("event").str.contains(r"(?i)\s(vs?\.?|@)\s").fill_null(False)
+    pl.col("event").str.contains(TWO_SIDES).fill_null(False)
     | (pl.col("line").fill_null(0) != 0)
     | pl.col("closing_line").is_not_null()
 )

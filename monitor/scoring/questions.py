@@ -3,6 +3,7 @@
 import polars as pl
 
 from monitor.model_names import WATCHED_AS
+from monitor.pick_words import TWO_SIDES
 from monitor.scoring import names
 
 _ANSWER = r"(?i)^((buy|sell)[ _]?)?(yes|no|up|down)$"
@@ -18,9 +19,8 @@ _LEVEL = (
 _MAY_HAVE_SIBLINGS = r"[?$°]|^[A-Z][A-Z0-9]+-[0-9]{2}[A-Z]{3}"
 _ASKS = r"(?i)\?$|^will |^kx\w+-"
 _A_CONTRACT = rf"{_ASKS}|^\S*[-_]([0-9]{{2}}({_MONTH})|20[0-9]{{2}})\S*$|^0x\w+$"
-_TWO_SIDES = r"(?i)\s(vs?\.?|@)\s"
-_ONE_OF_A_KIND = f"{_A_CONTRACT}|{_TWO_SIDES}"
-_A_GAME = rf"{_TWO_SIDES}|\s(beat|defeat|against)\s"
+_ONE_OF_A_KIND = f"{_A_CONTRACT}|{TWO_SIDES}"
+_A_GAME = rf"{TWO_SIDES}|\s(beat|defeat|against)\s"
 # Beside a name as the pick, "Will Oak passing yards" and "open_2024" are no questions.
 _WHATEVER_THE_PICK = r"(?i)\?$|^kx\w+-|^0x\w+$|^\S+-20[0-9]{2}-[0-9]{2}-[0-9]{2}$"
 _ONE_EVENT = rf"(?i)^[a-z][a-z0-9]+-[0-9]{{2}}({_MONTH})"
@@ -105,11 +105,11 @@ def _questions(rows: pl.DataFrame) -> pl.DataFrame:
 
     def asks(text: pl.Expr) -> pl.Expr:
         says = text.str.contains
-        is_named = says(_A_CONTRACT) | (is_answer & says(_A_STATEMENT) & ~says(_TWO_SIDES))
+        is_named = says(_A_CONTRACT) | (is_answer & says(_A_STATEMENT) & ~says(TWO_SIDES))
         is_named &= ~has_name | says(_WHATEVER_THE_PICK)
         return (is_named & ~says(_NAMES_NOBODY) & ~_in_any_game(text)).fill_null(False)
 
-    in_a_game = event.str.contains(_TWO_SIDES).fill_null(False)
+    in_a_game = event.str.contains(TWO_SIDES).fill_null(False)
     rows = rows.with_columns(by_event=asks(event))
     rows = rows.with_columns(
         text=pl.when("by_event").then(event).when(asks(market) & ~in_a_game).then(market)

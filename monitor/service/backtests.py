@@ -26,7 +26,7 @@ def load(
         if own not in names and len(names) > 1:
             raise UsageError(f"The backtest has no bets of {model}, only of {', '.join(names)}.")
         named = own if own in names or not names else names[0]
-        return _taken(apart, named, before, _unused(names, [named]))
+        return _taken(apart, named, before, _notes(apart, names, [named]))
 
 
 def load_each(cycle: Cycle, live: Sequence[str], files: Sequence[Input]) -> dict[str, BacktestBets]:
@@ -42,8 +42,8 @@ def load_each(cycle: Cycle, live: Sequence[str], files: Sequence[Input]) -> dict
                 f"The backtest does not say which of {', '.join(live)} it is for. "
                 "Give it a `model` column with those names."
             )
-        unused = _unused(names, list(shared.values()))
-        return {model: _taken(apart, name, None, unused) for model, name in shared.items()}
+        notes = _notes(apart, names, list(shared.values()))
+        return {model: _taken(apart, name, None, notes) for model, name in shared.items()}
 
 
 @contextmanager
@@ -65,21 +65,22 @@ def _by_model(names: list[str]) -> dict[str, str]:
     return {name.model: str(name) for name in paper_first}
 
 
-def _unused(names: list[str], used: list[str]) -> list[str]:
-    """A note of the models in a backtest that are passed over, if there are any."""
-    whose = " and ".join(f"{name}'s" for name in used)
-    others = ", ".join(name for name in names if name not in used)
-    return [f"Only {whose} bets are used, and not those of {others}."] if others else []
-
-
-def _taken(apart: Cycle, model: str, before: datetime | None, unused: list[str]) -> BacktestBets:
-    record = _settled(apart, model, before, own=False)
+def _notes(apart: Cycle, names: list[str], used: list[str]) -> list[str]:
+    """What is left out of a backtest: its rejected rows, and the bets of models not `used`."""
     notes = [
         f"{row.file}, line {row.line}: {row.reason}" for row in origins.rejects(apart.ledger, 10)
     ]
     if rejected := sum(origins.rejected_by_source(apart.ledger).values()):
         notes.append(f"{fmt.count(rejected, 'row')} rejected, and left out of the backtest.")
-    return replace(record, notes=(*record.notes, *notes, *unused))
+    if others := ", ".join(name for name in names if name not in used):
+        whose = " and ".join(f"{name}'s" for name in used)
+        notes.append(f"Only {whose} bets are used, and not those of {others}.")
+    return notes
+
+
+def _taken(apart: Cycle, model: str, before: datetime | None, notes: list[str]) -> BacktestBets:
+    record = _settled(apart, model, before, own=False)
+    return replace(record, notes=(*record.notes, *notes))
 
 
 def _settled(cycle: Cycle, model: str, before: datetime | None, *, own: bool) -> BacktestBets:

@@ -140,10 +140,13 @@ class Checks:
                 gained &= ~is_each_way(self._values)
             yield Rule(gained, "result", "is a loss, yet has a profit above zero")
             risk = pl.when(is_lay).then(stake * (odds - 1)).otherwise(stake)
-            all_lost = (result == "won") & (reported < 0) & (reported <= -0.999 * risk)
-            yield Rule(all_lost, "result", "is a win, yet the whole stake was lost")
-            void_lost = (result == "void") & (reported < 0) & (reported <= -0.999 * risk)
-            yield Rule(void_lost, "result", "is void, yet the whole stake was lost")
+            all_lost = (reported < 0) & (reported <= -0.999 * risk)
+            yield Rule(
+                (result == "won") & all_lost, "result", "is a win, yet the whole stake was lost"
+            )
+            yield Rule(
+                (result == "void") & all_lost, "result", "is void, yet the whole stake was lost"
+            )
             yield Rule(
                 (result == "push") & (reported != 0), "result", "is a push, yet has a profit"
             )

@@ -8,7 +8,7 @@ from monitor import free_bets
 from monitor.columns import TAG
 from monitor.each_way import is_each_way
 from monitor.sources.tables import finishes
-from monitor.sources.tables.fields import CLOSING_ODDS
+from monitor.sources.tables.fields import CLOSING_ODDS, PAID, PROFITS
 from monitor.sources.tables.handicaps import as_the_picks
 from monitor.sources.tables.header_words import terms_of, words_of
 from monitor.sources.tables.multiples import MULTIPLE
@@ -18,7 +18,6 @@ from monitor.sources.tables.plan import Plan
 from monitor.sources.tables.shared_chunk import FILE
 from monitor.sources.tables.vocabulary import by_value
 
-PROFITS = ("profit", "net_profit")
 _LIVE = r"(?i)\b(live|in.?play|in.?running|ao vivo|en vivo)\b"
 FLEX = r"(?i)\b(flex|insured)\b"
 _REFUNDED = ["void", "push"]
@@ -78,7 +77,7 @@ def _unstaked_free_bets(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
         return values
     is_free, says_so = pl.lit(False), partial(free_bets.says_so, is_note=True)
     if plan.units.zero_stake_is_free:
-        ended = [pl.col(name) > 0 for name in (*PROFITS, "return") if name in values]
+        ended = [pl.col(name) > 0 for name in PAID if name in values]
         ended += [pl.col("result").is_in(["won", "lost"])] if "result" in values else []
         is_free = pl.any_horizontal(is_free, *ended)
     for name in values.columns:
@@ -170,7 +169,7 @@ def _stakes(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
         charges = [pl.col(name).abs() for name in ("commission", "tax") if name in has]
         any_given = pl.coalesce(charges).is_not_null()
         values = values.with_columns(commission=pl.when(any_given).then(pl.sum_horizontal(charges)))
-    if "exit_price" in has and has.isdisjoint((*PROFITS, "return")):
+    if "exit_price" in has and has.isdisjoint(PAID):
         sold = stake * (pl.col("odds") * pl.col("exit_price") - 1)
         is_sold = pl.col("exit_price") > 0 if "result" in has else pl.col("exit_price") >= 0
         values = values.with_columns(profit=pl.when(is_sold).then(sold.round(8)))
@@ -230,7 +229,7 @@ def _kinds(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
 def _result(values: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     """ "Placed" is a horse in the places on an each-way bet, and otherwise only a status."""
     result = pl.col("result")
-    amounts = (pl.col(name) for name in (*PROFITS, "return") if name in values)
+    amounts = (pl.col(name) for name in PAID if name in values)
     is_paid = pl.coalesce(*amounts, pl.lit(0.0)) != 0
     each_way = is_each_way(values)
     is_status = "status" in plan.positions or "status" in terms_of(plan.label("result"))
@@ -332,7 +331,7 @@ def _without_marks(values: pl.DataFrame, mark: int) -> pl.DataFrame:
         may_have_lost, loss = pl.lit(True), -risk
     return values.with_columns(
         pl.when(may_have_lost, pl.col(name) == mark).then(loss).otherwise(name).alias(name)
-        for name in (*PROFITS, "return")
+        for name in PAID
         if name in values
     )
 

@@ -9,6 +9,8 @@ from monitor.columns import SCHEMAS, Kind
 TIMES = ("placed_at", "matched_at", "starts_at", "settled_at", "off_at", "quoted_at", "removed_at")
 CLOSING_ODDS = ("closing_odds", "fair_odds", "closing_lay_odds", "place_closing_odds")
 ODDS = ("odds", *CLOSING_ODDS, "model_odds", "spare_odds")
+PROFITS = ("profit", "net_profit")
+PAID = (*PROFITS, "return")  # Any of these says what a bet made.
 MONEY: tuple[str, ...] = (
     "stake",
     "profit",

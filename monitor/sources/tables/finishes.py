@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from monitor.each_way import WORDS, is_each_way
+from monitor.sources.tables.fields import PROFITS
 from monitor.sources.tables.vocabulary import read_result
 
 FINISHES = ["first", "behind", "unplaced"]
@@ -27,7 +28,6 @@ OPEN_AFTER = {
     "unplaced": f"(?i){_ON_RIVALS}|{_ON_NO_FINISH}",
 }
 OPEN_AFTER["behind"] = f"{OPEN_AFTER['first']}|{_ON_RIVALS}|{_WITHOUT}"
-_AMOUNTS = ("profit", "net_profit")
 
 
 def read_finish(text: str, own: Mapping[str, str]) -> str | None:
@@ -69,7 +69,7 @@ def settle(values: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
 
     is_lay = column("side", pl.String).eq_missing("lay")
     won = ((result == "first") | (in_places & for_a_place)) != is_lay
-    gain = pl.coalesce(*(column(name, pl.Float64) for name in _AMOUNTS), pl.lit(0.0))
+    gain = pl.coalesce(*(column(name, pl.Float64) for name in PROFITS), pl.lit(0.0))
     unclear = behind & ~(in_places & for_a_place)
     unclear |= pl.any_horizontal((result == end) & says(bets) for end, bets in OPEN_AFTER.items())
     unclear |= (~won & (gain > 0)) | (won & is_lay & (gain < 0))

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from monitor.sources.tables.derived import PROFITS
+from monitor.sources.tables.fields import PAID
 from monitor.sources.tables.plan import Plan
 from monitor.sources.tables.results import says_not_placed
 from monitor.sources.tables.vocabulary import PLACEHOLDER
@@ -19,7 +19,7 @@ _TRANSFER = (
 def why_no_bet(values: pl.DataFrame, cells: pl.DataFrame, plan: Plan) -> pl.Series:
     """For each row, what it is instead of a bet, or null."""
     has, stake = set(values.columns), pl.col("stake")
-    money = pl.coalesce(*(name for name in (*PROFITS, "return") if name in has), pl.lit(0.0))
+    money = pl.coalesce(*(name for name in PAID if name in has), pl.lit(0.0))
     unstaked = stake == 0
     if "result" in has and not plan.units.zero_stake_is_no_bet:  # A formula may have broken.
         unstaked &= ~pl.col("result").is_in(["won", "lost"]).fill_null(False)

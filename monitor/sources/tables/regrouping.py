@@ -6,7 +6,7 @@ import polars as pl
 
 from monitor.settings.files import FileOptions
 from monitor.sources.tables import priced_lines
-from monitor.sources.tables.fields import CLOCK, TIMES, currency_in, key, names_bsp
+from monitor.sources.tables.fields import CLOCK, PAID, TIMES, currency_in, key, names_bsp
 from monitor.sources.tables.finishes import PLACES_IN_TERMS
 from monitor.sources.tables.names import LAY_MARK, lowered, picked, with_names
 from monitor.sources.tables.numbers import CONTRACT_FORMATS, EACH_WAY_STAKE, currency_of
@@ -101,7 +101,7 @@ def regroup(cells: pl.DataFrame, plan: Plan, options: FileOptions) -> pl.DataFra
 
 def _sales_are_lays(plan: Plan) -> bool:
     """Selling a contract is laying it, if each fill is settled by how its market ended."""
-    has_money = not plan.positions.keys().isdisjoint(("profit", "net_profit", "return"))
+    has_money = not plan.positions.keys().isdisjoint(PAID)
     is_contracts = plan.units.formats.get("odds") in CONTRACT_FORMATS
     return is_contracts and plan.units.results == "winner" and not has_money
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from monitor.errors import SourceError
-from monitor.sources.tables.derived import FLEX, PROFITS
-from monitor.sources.tables.fields import bare_key
+from monitor.sources.tables.derived import FLEX
+from monitor.sources.tables.fields import PAID, PROFITS, bare_key
 from monitor.sources.tables.inference.sample import Sample, filled, share_of
 from monitor.sources.tables.proposals import USUAL, WEAK
 from monitor.sources.tables.questions import Choice, UnclearFile
@@ -48,7 +48,7 @@ def offer(sample: Sample) -> None:
 
 
 def has_payouts(sample: Sample) -> bool:
-    paid = (at for name in (*PROFITS, "return") for at in sample.candidates(name, WEAK))
+    paid = (at for name in PAID for at in sample.candidates(name, WEAK))
     return any((sample.amounts(at) > 0).any() for at in paid)
 
 

@@ -8,7 +8,7 @@ from operator import or_
 import numpy as np
 
 from monitor.errors import SourceError
-from monitor.sources.tables.fields import key
+from monitor.sources.tables.fields import PAID, key
 from monitor.sources.tables.finishes import (
     FIGURE,
     FINISHES,
@@ -39,7 +39,6 @@ _MONEY = r"^[-+−(]\W?\d|[£$€]|\d[.,]\d*[1-9]"
 _A_GAME = r" (vs?\.?|@) \D"
 _A_SIDE = r"^(yes|no|up|down)$|(^| )(over|under)( ?[\d.]+|$)"
 _KINDS = ("bet_type", "market")
-_PAID = ("profit", "net_profit", "return")
 _MOST_UNSETTLED = 0.2  # The share of finishes that may be rejected one by one.
 
 
@@ -64,7 +63,7 @@ def column(sample: Sample, profits: list[Floats]) -> int | None:
         is_flags = sample.share(at, _ONE_OR_NOUGHT) == sample.share(at, _BARE)
         has_faller = sample.share(at, NON_FINISHER) > 0
         # An empty column for the result or the money shows that the bets are open.
-        awaits = bool(named) or (not profits and any(sample.candidates(x, WEAK) for x in _PAID))
+        awaits = bool(named) or (not profits and any(sample.candidates(x, WEAK) for x in PAID))
         if at in named:  # Beside runners' numbers, it may be the number of the winner.
             pick = sample.positions.get("selection")
             is_numbered = is_racing and pick is not None and sample.share(pick, _BARE) > 0.5

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from monitor.sources.tables.arithmetic import Grade, Wagers
+from monitor.sources.tables.fields import PAID
 from monitor.sources.tables.header_words import UNKNOWN
 from monitor.sources.tables.inference import (
     commission,
@@ -22,7 +23,6 @@ from monitor.sources.tables.proposals import PINNED, USUAL, WEAK
 from monitor.sources.tables.vocabulary import is_lay
 from monitor.stats.arrays import Floats
 
-_PROFITS = ("profit", "net_profit", "return")
 _ON_SELLING = frozenset(("exit", "close"))
 _MOST = 5  # Candidates tried for each of the three, which bounds the search.
 _LUCKIEST_RUN = 1000  # A log with no result and no loser is believed up to these odds against it.
@@ -68,7 +68,7 @@ def _without_odds(sample: Sample, shares: Floats) -> Wagers:
 
 
 def _best(sample: Sample, search: Search, shares: Floats) -> Fit:
-    odds, stakes, profits = _sources(sample, "odds"), _stakes(sample), _sources(sample, *_PROFITS)
+    odds, stakes, profits = _sources(sample, "odds"), _stakes(sample), _sources(sample, *PAID)
     for each in [each for each in stakes if _is_signed(sample, each, shares)]:
         stakes = [other for other in stakes if other.at != each.at]
         stakes += [] if _LEVEL in stakes or any(s.score >= USUAL for s in stakes) else [_LEVEL]
@@ -180,7 +180,7 @@ def _why_results_serve_better(sample: Sample, fit: Fit) -> str | None:
     is_settled = profit.field == "return" or sample.units.loser_mark is not None
     if not is_settled and _is_what_bets_would_win(amounts, fit.wagers):
         sample.offer(profit.at, "to_win", WEAK)
-        return f"{header!r} shows no losses, so those are worked out from the results"
+        return f"{header!r} {returns.NO_LOSSES}"
     ats = [at for at in (fit.stake.at, profit.at) if at is not None]
     if (
         fit.fails

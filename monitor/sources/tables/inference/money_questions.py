@@ -15,6 +15,7 @@ from monitor.sources.tables.inference.missing import (
     free_columns,
     no_column,
 )
+from monitor.sources.tables.inference.returns import IS_A_RETURN
 from monitor.sources.tables.inference.sample import Sample, filled, or_zero, share_of
 from monitor.sources.tables.numbers import FORMATS
 from monitor.sources.tables.proposals import PINNED, USUAL
@@ -52,7 +53,7 @@ def disagreement(sample: Sample, fit: Fit) -> UnclearFile:
     as_returns = fit.wagers.grades(from_returns(fit.profits, fit.wagers.stake))
     if share_of(as_returns[fit.profits > 0] == Grade.EXACT) >= 0.8:
         columns = {source.field: "", "return": profit}
-        choices.append(Choice("it is what was paid back, stake included", {"columns": columns}))
+        choices.append(Choice(IS_A_RETURN, {"columns": columns}))
     as_hong_kong = replace(fit.wagers, odds=fit.wagers.odds + 1).grades(fit.profits)
     if (as_hong_kong[fit.wagers.shares(fit.profits) != 0] == Grade.EXACT).all():
         choices.append(Choice(FORMATS["hong_kong"], {"odds_format": "hong_kong"}))

@@ -10,8 +10,7 @@ import numpy as np
 
 from monitor import free_bets
 from monitor.sources.tables.arithmetic import SHARES, Wagers
-from monitor.sources.tables.derived import PROFITS
-from monitor.sources.tables.fields import FLAGS, key
+from monitor.sources.tables.fields import FLAGS, PAID, key
 from monitor.sources.tables.finishes import FINISHES
 from monitor.sources.tables.inference import finishes
 from monitor.sources.tables.inference.sample import Sample, either, or_zero, share_of
@@ -42,7 +41,7 @@ def choose(sample: Sample) -> Floats:
     """Choose the result and the status beside it, and return each bet's share (see SHARES)."""
     profits = [
         sample.amounts(at)
-        for name in ("profit", "net_profit", "return")
+        for name in PAID
         for at in sample.candidates(name, WEAK)
         if sample.values(at)
     ]
@@ -232,7 +231,7 @@ def choose_non_bets(sample: Sample, wagers: Wagers) -> None:
 
 def _pays_unstaked(sample: Sample, wagers: Wagers) -> bool:
     """Whether rows with a stake of zero are paid when they win, and cost nothing when they lose."""
-    paid_at = [sample.positions[n] for n in (*PROFITS, "return") if n in sample.positions]
+    paid_at = [sample.positions[n] for n in PAID if n in sample.positions]
     unstaked = wagers.stake == 0
     if sample.is_own_format or not (paid_at and unstaked.any()):
         return False

@@ -13,6 +13,8 @@ from monitor.stats.arrays import Floats
 
 _MOST_COMPARED = 200  # Winners, each with every other.
 _PENNY = 0.011
+IS_A_RETURN = "it is what was paid back, stake included"
+NO_LOSSES = "shows no losses, so those are worked out from the results"
 
 
 def as_meant(sample: Sample, search: Search, fit: Fit) -> Fit:
@@ -31,7 +33,7 @@ def as_meant(sample: Sample, search: Search, fit: Fit) -> Fit:
     if not (mark := sample.decide("a loser shows", _loser_mark(amounts, lost, fit, fewest), "")):
         return fit
     sample.units.loser_mark = int(mark)
-    sample.notes.append(f"{header!r} shows no losses, so those are worked out from the results")
+    sample.notes.append(f"{header!r} {NO_LOSSES}")
     is_marked = lost & (amounts == int(mark))
     return search.graded(replace(fit, profits=np.where(is_marked, np.nan, fit.profits)))
 
@@ -78,7 +80,7 @@ def _unclear(header: str) -> UnclearFile:
     return UnclearFile(
         f"{header!r} has losses in it, and its winners do not show whether it has their stakes",
         Choice("it is the profit", {"columns": {"profit": header}}),
-        Choice("it is what was paid back, stake included", {"columns": {"return": header}}),
+        Choice(IS_A_RETURN, {"columns": {"return": header}}),
     )
 
 

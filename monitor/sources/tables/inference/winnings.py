@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from monitor.sources.tables.arithmetic import Grade, Wagers
+from monitor.sources.tables.fields import PAID
 from monitor.sources.tables.inference.sample import Sample, either, share_of
 
 _FEWEST_TO_REFUTE = 3  # One or two bets may both have had a boost or a dead heat.
@@ -14,7 +15,7 @@ _COULD_BE_THOUSANDS = re.compile(r"\d[.,]\d{3}\D*$").search
 
 def choose(sample: Sample, wagers: Wagers) -> None:
     """Such a column may have the stake in it, whatever its header says, so the cells decide."""
-    if not sample.positions.keys().isdisjoint(("profit", "net_profit", "return")):
+    if not sample.positions.keys().isdisjoint(PAID):
         return
     for at in sample.candidates("to_win"):
         amounts = sample.amounts(at)
